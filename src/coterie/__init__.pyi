@@ -1,0 +1,14 @@
+from . import algorithms as algorithms
+from .core.clustering import Clustering as Clustering
+from .core.clustering import NodeClustering as NodeClustering
+from .core.convert import as_graph as as_graph
+from .core.errors import InputError as InputError
+from .core.graph import Graph as Graph
+from .core.registry import algorithm as algorithm
+from .core.registry import catalog as catalog
+from .core.seeds import fixed_seed as fixed_seed
+from .core.seeds import get_seed as get_seed
+from .core.seeds import reset_seed as reset_seed
+from .core.seeds import seed as seed
+
+__version__: str

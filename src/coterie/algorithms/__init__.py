@@ -1,0 +1,5 @@
+"""Community detection methods. `coterie.catalog()` lists what each can do."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Graphs, clusterings, errors, the registry and the runtime."""

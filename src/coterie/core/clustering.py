@@ -1,0 +1,210 @@
+"""What a method returns: communities, held as arrays, and how they were found."""
+
+import numbers
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from coterie.core.arrays import Array, Ints, frozen
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.errors import InputError, counted
+from coterie.core.frames import FrameLibrary, to_library
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups, number_by_size
+from coterie.core.nodes import Nodes
+from coterie.core.summary import summarize
+
+
+class Clustering:
+    """The parent of every kind of result.
+
+    Attributes
+    ----------
+    graph
+        The networkx or igraph object that was clustered, else a `Graph`, or None.
+    snapshot
+        That graph as it was when clustered, as a `Graph`.
+    nodes
+        The graph's labels; without a graph, those that the communities hold.
+    method_name, method_parameters
+        The call that gives this result again, seed included.
+    overlap
+        Whether the method lets communities share nodes.
+    notes
+        What was assumed, merged or ignored on the way.
+    details
+        What else the method found, such as `quality`. Each is an attribute too.
+    """
+
+    nodes: Nodes
+
+    def __init__(
+        self,
+        graph: GraphLike = None,
+        method_name: str = "",
+        method_parameters: Mapping[str, Any] | None = None,
+        overlap: bool = False,
+    ) -> None:
+        self.snapshot: Graph | None = None if graph is None else convert(graph)
+        self.graph: GraphLike = None if self.snapshot is None else shown_graph(graph, self.snapshot)
+        self.method_name = method_name
+        self.method_parameters = dict(method_parameters or {})
+        self.overlap = overlap
+        self.notes: list[str] = []
+        self.details: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.__dict__.get("details", ()):
+            return self.details[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def groups(self) -> Groups:
+        """The nodes of each community, as positions in `nodes`."""
+        raise NotImplementedError
+
+    @property
+    def n_communities(self) -> int:
+        return self.groups.n_groups
+
+    @cached_property
+    def community_ids(self) -> Ints:
+        """The number that tables show for each community; by default, its position."""
+        return frozen(np.arange(self.n_communities))
+
+    @cached_property
+    def membership_counts(self) -> Ints:
+        """The number of communities that each node is in."""
+        return frozen(np.bincount(self.groups.members, minlength=len(self.nodes)))
+
+    @property
+    def shares_nodes(self) -> bool:
+        """Whether some node is in two communities, whatever `overlap` says."""
+        return bool(self.membership_counts.max(initial=0) > 1)
+
+    @property
+    def node_coverage(self) -> float:
+        """The share of the nodes that are in a community."""
+        return int(np.count_nonzero(self.membership_counts)) / len(self.nodes) if len(self.nodes) else 1.0
+
+    @cached_property
+    def labels(self) -> Ints:
+        """Each node's position in `communities`, in the order of `nodes`; -1 where it has none."""
+        if self.shares_nodes:
+            raise InputError("These communities overlap, so a node has no single label; use to_frame().")
+        labels = np.full(len(self.nodes), -1)
+        labels[self.groups.members] = self.groups.owners()
+        return frozen(labels)
+
+    def get_description(self, parameters_to_display: Iterable[str] | None = None, precision: int = 3) -> str:
+        """Return the method with its numeric parameters, such as `leiden(resolution:1.000)`."""
+        names = self.method_parameters if parameters_to_display is None else parameters_to_display
+        shown = [
+            f"{name}:{value}" if isinstance(value, numbers.Integral) else f"{name}:{value:.{precision}f}"
+            for name in names
+            if isinstance(value := self.method_parameters.get(name), numbers.Real)
+        ]
+        return f"{self.method_name}({', '.join(shown)})" if shown else self.method_name
+
+    def summary(self, top: int = 10) -> str:
+        """Describe the result in words, with the central members of the `top` largest communities."""
+        return summarize(self, top)
+
+    def __repr__(self) -> str:
+        found = counted(self.n_communities, "community", "communities")
+        by = f" by {self.method_name}" if self.method_name else ""
+        head = f"<{type(self).__name__}: {found} of {counted(len(self.nodes), 'node')}{by}>"
+        return "\n".join([head, *(f"Note: {note}" for note in self.notes)])
+
+
+class NodeClustering(Clustering):
+    """Communities of nodes, largest first.
+
+    Examples
+    --------
+    >>> NodeClustering([["c"], ["a", "b"]], None).communities
+    [['a', 'b'], ['c']]
+    """
+
+    def __init__(
+        self,
+        communities: Iterable[Collection[Hashable]],
+        graph: GraphLike = None,
+        method_name: str = "",
+        method_parameters: Mapping[str, Any] | None = None,
+        overlap: bool = False,
+    ) -> None:
+        super().__init__(graph, method_name, method_parameters, overlap)
+        try:
+            listed = sorted(map(_distinct_members, communities), key=len, reverse=True)
+        except TypeError as error:
+            raise InputError(f"Give communities as lists of node labels ({error}).") from None
+        members = list(chain.from_iterable(listed))
+        self.nodes = Nodes.sorted_from(members) if self.snapshot is None else self.snapshot.nodes
+        self.groups = Groups.from_sizes(list(map(len, listed)), self.nodes.positions(members))
+
+    @classmethod
+    def _on(cls, graph: Graph | Nodes, details: dict[str, Any]) -> Self:
+        found = cls.__new__(cls)
+        Clustering.__init__(found, graph if isinstance(graph, Graph) else None)
+        found.nodes = graph.nodes if isinstance(graph, Graph) else graph
+        found.details = details
+        return found
+
+    @classmethod
+    def from_labels(cls, graph: Graph | Nodes, labels: Array, **details: Any) -> Self:
+        """Build a result from an integer a node; a negative one puts the node in no community."""
+        found = cls._on(graph, details)
+        if labels.shape != (len(found.nodes),):
+            raise InputError(
+                f"Give one label a node: there are {len(found.nodes):,} nodes and {labels.size:,} labels."
+            )
+        found.labels = frozen(number_by_size(labels)[0])
+        return found
+
+    @classmethod
+    def from_groups(cls, graph: Graph | Nodes, groups: Groups, **details: Any) -> Self:
+        """Build a result from groups of distinct node positions. Empty groups are dropped."""
+        found = cls._on(graph, details)
+        sizes = groups.sizes()
+        found.groups = groups.take(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
+        found.overlap = found.shares_nodes
+        return found
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups.from_labels(self.labels, int(self.labels.max(initial=-1)) + 1)
+
+    @cached_property
+    def communities(self) -> list[list[Any]]:
+        """Lists of the user's own node labels, largest first."""
+        members = self.nodes.take(self.groups.members)
+        return [members[start:end] for start, end in pairwise(self.groups.starts.tolist())]
+
+    def to_node_community_map(self) -> dict[Any, list[int]]:
+        """Map each node to the positions of its communities; the list is empty if it has none."""
+        starts, communities = self.groups.inverted(len(self.nodes))
+        listed = communities.tolist()
+        return {
+            node: listed[start:end]
+            for node, (start, end) in zip(self.nodes, pairwise(starts.tolist()), strict=True)
+        }
+
+    def to_frame(self, library: FrameLibrary = "polars") -> Any:
+        """Return a row a membership, `node` and `community`, in the order of `nodes`."""
+        import polars as pl
+
+        by_node = self.groups.inverted(len(self.nodes))
+        community = pl.Series("community", self.community_ids[by_node.members])
+        return to_library(pl.DataFrame([self.nodes.series("node", by_node.owners()), community]), library)
+
+
+def _distinct_members(community: Collection[Hashable]) -> Collection[Hashable]:
+    if isinstance(community, str):
+        raise TypeError(f"{community!r} is text")
+    if isinstance(community, set | frozenset):  # Their order differs between processes.
+        return Nodes.sorted_from(community)
+    return dict.fromkeys(community.tolist() if isinstance(community, np.ndarray) else community)

@@ -1,0 +1,121 @@
+"""Parameters: the types that methods share, CDlib's spellings, and checks read from signatures."""
+
+import inspect
+import typing
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+
+from coterie.core.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    import pydantic
+
+MAX_THREADS = 1024
+
+Seed: TypeAlias = Annotated[int, Ge(0)] | None
+Threads: TypeAlias = Annotated[int, Ge(1), Le(MAX_THREADS)] | None
+Count: TypeAlias = Annotated[int, Ge(1), Le(2**31 - 1)]
+Positive: TypeAlias = Annotated[float, Gt(0)]
+NonNegative: TypeAlias = Annotated[float, Ge(0)]
+Fraction: TypeAlias = Annotated[float, Ge(0), Le(1)]
+
+# Another spelling, and the name that it stands for wherever the function has no such parameter.
+ALIASES = {
+    "g_original": "graph",
+    "weights": "weight",
+    "resolution_parameter": "resolution",
+    "partition": "initial_membership",
+    "random_seed": "seed",
+}
+
+# These come in many forms, and the code that reads each words its own errors.
+_CHECKED_ON_USE = frozenset({"weight", "seed"})
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter of a registered function. `default` is `inspect.Parameter.empty` if required."""
+
+    name: str
+    annotation: Any
+    default: Any
+    help: str
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @cached_property
+    def adapter(self) -> "pydantic.TypeAdapter[Any]":
+        import pydantic
+
+        config = pydantic.ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+        return pydantic.TypeAdapter(self.annotation, config=config)
+
+    def check(self, value: Any, owner: str) -> Any:
+        """Return the value as the declared type, which text such as "0.5" is converted to."""
+        if value is self.default or self.annotation is Any:
+            return value
+        if self.name in _CHECKED_ON_USE and not isinstance(value, str):
+            return value
+        import pydantic
+
+        try:
+            return self.adapter.validate_python(value.item() if isinstance(value, np.generic) else value)
+        except pydantic.ValidationError as error:
+            reason = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            raise InputError(f"{owner} cannot use {self.name}={_abridged(value)}: {reason}.") from None
+
+
+def _abridged(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _documented_parameters(docstring: str) -> dict[str, str]:
+    """Read the Parameters section of a NumPy-style docstring."""
+    section = docstring.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+    helps: dict[str, str] = {}
+    names: list[str] = []
+    for line in section.splitlines():
+        if line.startswith(" "):
+            helps |= {name: f"{helps.get(name, '')} {line.strip()}".strip() for name in names}
+        else:
+            names = [name.strip() for name in line.partition(":")[0].split(",")]
+    return helps
+
+
+_SHARED_HELP = {
+    "weight": "The edge attribute or column of weights; used where present. None ignores weights.",
+    "seed": "Fixes the random choices. None draws a seed and records it.",
+    "threads": "How many threads to use; by default, all cores. The result does not depend on it.",
+}
+
+
+def parameters_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Parameter]:
+    """Describe a function's named parameters after the first `skip`."""
+    hints = typing.get_type_hints(function, include_extras=True)
+    helps = _SHARED_HELP | _documented_parameters(inspect.getdoc(function) or "")
+    return {
+        name: Parameter(name, hints.get(name, Any), declared.default, helps.get(name, ""))
+        for name, declared in list(inspect.signature(function).parameters.items())[skip:]
+        if declared.kind not in (declared.VAR_KEYWORD, declared.VAR_POSITIONAL)
+    }
+
+
+def respell(owner: str, given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """Return arguments under their main names, refusing unknown and doubled ones."""
+    arguments: dict[str, Any] = {}
+    for spelling, value in given.items():
+        name = spelling if spelling in known else ALIASES.get(spelling, spelling)
+        if name not in known:
+            raise InputError(f"{owner} has no parameter {spelling!r}; {suggest(spelling, known)}")
+        if name in arguments:
+            raise InputError(f"{owner} got {name!r} twice, once as {spelling!r}; give it once.")
+        arguments[name] = value
+    return arguments

@@ -1,0 +1,84 @@
+"""Progress of long work: a bar on a terminal, and a hook for callers that watch or cancel."""
+
+import functools
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+if TYPE_CHECKING:
+    import rich.progress
+
+Listener: TypeAlias = Callable[[str, float, float | None], None]
+
+_SECONDS_BEFORE_BAR = 1.0
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_outermost: ContextVar["Progress | None"] = ContextVar("outermost", default=None)
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+@functools.cache
+def announce_once(message: str) -> None:
+    """Tell a person at a terminal why they are waiting."""
+    if _on_terminal():
+        print(f"coterie: {message}", file=sys.stderr)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Call `listener(label, done, total)` in place of drawing a bar. If it raises, work stops."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+class Progress:
+    """A piece of work. When pieces nest, the outermost is the one shown.
+
+    Python acts on Ctrl-C only between kernels, so call `advance` about once a second or more.
+    """
+
+    def __init__(self, label: str, total: float | None = None) -> None:
+        self._label, self._total, self._done = label, total, 0.0
+        self._started = time.monotonic()
+        self._bar: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        self._shown = _outermost.get() or self
+        self._token = _outermost.set(self._shown)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _outermost.reset(self._token)
+        if self._bar is not None:
+            self._bar.stop()
+
+    def advance(self, amount: float = 1) -> None:
+        """Count work done. An amount of 0 only shows that the work is alive."""
+        self._done += amount
+        self._shown._report()
+
+    def _report(self) -> None:
+        if listener := _listener.get():
+            listener(self._label, self._done, self._total)
+        elif self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], completed=self._done)
+        elif time.monotonic() - self._started > _SECONDS_BEFORE_BAR and _on_terminal():
+            self._start_bar()
+
+    def _start_bar(self) -> None:
+        import rich.console
+        import rich.markup
+        import rich.progress
+
+        console = rich.console.Console(stderr=True)
+        self._bar = rich.progress.Progress(console=console, transient=True, redirect_stdout=False)
+        self._bar.add_task(rich.markup.escape(self._label), total=self._total, completed=int(self._done))
+        self._bar.start()

@@ -1,0 +1,69 @@
+"""Edges as the user gave them: in their order, with repeats and with every column."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from coterie.core.arrays import Array, Floats, Ids, frozen
+from coterie.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Node positions of each record's ends, and its values by column name.
+
+    A missing value is `None` in an object array, or masked in a masked array. The arrays are
+    kept, not copied, so they must not be a caller's own.
+    """
+
+    sources: Ids
+    targets: Ids
+    columns: Mapping[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sources", frozen(self.sources, np.uint32))
+        object.__setattr__(self, "targets", frozen(self.targets, np.uint32))
+
+    def __len__(self) -> int:
+        return self.sources.size
+
+    def take(self, rows: Array) -> "Records":
+        """Keep the records that a mask or an index array picks."""
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Records(self.sources[rows], self.targets[rows], columns)
+
+
+def weights_of(column: Array, describe: Callable[[int], str]) -> tuple[Floats, int]:
+    """Read a column as finite weights, and count the missing values, which weigh 1."""
+    if column.dtype == object:
+        missing = np.fromiter((value is None for value in column), bool, column.size)
+    else:
+        missing = np.asarray(getattr(column, "mask", False))  # Importing numpy.ma takes time.
+    n_missing = int(np.count_nonzero(missing))
+    values = np.where(missing, 1, np.asarray(column)) if n_missing else np.asarray(column)
+    weights = _numbers(values)
+    if weights is None or not np.isfinite(weights).all():
+        record, value = next(item for item in enumerate(values.tolist()) if not _is_finite(item[1]))
+        raise InputError(
+            f"{describe(record)} has the weight {value!r}, which is not a finite number; "
+            "correct it, or ignore weights with weight=None."
+        )
+    return weights, n_missing
+
+
+def _numbers(values: Array) -> Floats | None:
+    if values.dtype.kind in "cmM":
+        return None
+    try:
+        return values.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _is_finite(value: Any) -> bool:
+    try:
+        return bool(np.isfinite(float(value)))
+    except (TypeError, ValueError, OverflowError):
+        return False

@@ -1,0 +1,227 @@
+"""The one table of methods. Checks, recorded parameters, flags and schemas derive from it."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+
+from coterie.core.clustering import Clustering
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.errors import InputError, suggest
+from coterie.core.frames import FrameLibrary, to_library
+from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
+from coterie.core.parameters import Parameter, parameters_of, respell
+from coterie.core.seeds import resolve_seed
+
+Options = ParamSpec("Options")
+Found = TypeVar("Found", bound=Clustering)
+Kind: TypeAlias = Literal["partition", "partial", "overlapping", "local", "fuzzy", "edge"]
+Isolated: TypeAlias = Literal["alone", "model", "uncovered"]
+
+_BUILT_IN = "coterie.algorithms"
+_methods: dict[str, "Method"] = {}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A registered method; `algorithm` explains the capabilities. Call it as you would the method."""
+
+    function: Callable[..., Clustering]
+    kind: Kind
+    directed: bool
+    signed: bool
+    isolated: Isolated
+    scale_free: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def purpose(self) -> str:
+        """The first line of the docstring."""
+        return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """All parameters but the graph."""
+        return parameters_of(self.function)
+
+    @property
+    def weighted(self) -> bool:
+        return "weight" in self.parameters
+
+    @property
+    def stochastic(self) -> bool:
+        return "seed" in self.parameters
+
+    @functools.cached_property
+    def _positional(self) -> list[str]:
+        declared = list(inspect.signature(self.function).parameters.values())[1:]
+        return ["graph", *(each.name for each in declared if each.kind is each.POSITIONAL_OR_KEYWORD)]
+
+    @functools.cached_property
+    def _accepted(self) -> dict[str, None]:
+        # Any method takes the shared options, so that one call can be made to many methods.
+        return dict.fromkeys(["graph", *self.parameters, "weight", "seed", "threads"])
+
+    def __call__(self, *positional: Any, **named: Any) -> Clustering:
+        given = self._bind(positional, named)
+        source, weight = given.pop("graph"), given.get("weight", OWN_WEIGHTS)
+        arguments = self.check(given)
+        graph = convert(source, weight)
+        view, notes = self._view(graph, weight)
+        found = self.function(view, **arguments)
+        found.snapshot, found.graph = graph, shown_graph(source, graph)
+        found.method_name = self.name
+        # A method records by itself a default that it derives from the graph.
+        recorded = {name: _plain(value) for name, value in arguments.items() if name != "threads"}
+        found.method_parameters = recorded | found.method_parameters
+        found.overlap = found.overlap or self.kind in ("overlapping", "fuzzy")
+        found.notes = notes + found.notes
+        return found
+
+    def _bind(self, positional: tuple[Any, ...], named: Mapping[str, Any]) -> dict[str, Any]:
+        if len(positional) > len(self._positional):
+            raise InputError(
+                f"{self.name} takes only {', '.join(self._positional)} by position; name the rest."
+            )
+        given = respell(self.name, named, self._accepted)
+        for name, value in zip(self._positional, positional, strict=False):
+            if name in given:
+                raise InputError(f"{self.name} got {name!r} both by position and by name; give it once.")
+            given[name] = value
+        if "graph" not in given:
+            raise InputError(f"{self.name} needs a graph as its first argument.")
+        return given
+
+    def check(self, named: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a checked value for every parameter, with defaults filled in and a seed drawn."""
+        given = respell(self.name, named, self._accepted)
+        if not isinstance(given.get("randomize"), bool | str | None):  # CDlib's way to seed louvain.
+            given["seed"] = given.pop("randomize")
+        weight = given.get("weight")
+        if (
+            not self.weighted
+            and weight is not None
+            and not (isinstance(weight, str) and weight == OWN_WEIGHTS)
+        ):
+            raise InputError(
+                f"{self.name} has no weighted form; leave out weight, or use a method such as leiden."
+            )
+        arguments = {}
+        for name, parameter in self.parameters.items():
+            if name not in given and parameter.required:
+                raise InputError(f"{self.name} needs a value for {name!r}. {parameter.help}".strip())
+            arguments[name] = parameter.check(given.get(name, parameter.default), self.name)
+        if self.stochastic:
+            arguments["seed"] = resolve_seed(arguments["seed"])
+        return arguments
+
+    def _view(self, graph: Graph, weight: Weight) -> tuple[Graph, list[str]]:
+        """Return the graph in the form that the method is defined on, and notes on the change."""
+        view = graph.weighted_by(weight)
+        notes = view.notes
+        if not self.weighted and view.weight_column is not None:
+            notes.append(f"{self.name} has no weighted form, so weights were ignored.")
+            view = view.unweighted()
+        if not self.signed and view.negative_edge:
+            raise InputError(
+                f"{view.negative_edge} has a negative weight, which {self.name} cannot use; "
+                "cpm and signed_leiden can, or ignore weights with weight=None."
+            )
+        if not self.directed and view.directed:
+            notes.append(f"{self.name} has no directed form, so direction was ignored.")
+            view = view.undirected()
+        return view, notes
+
+
+def _plain(value: Any) -> Any:
+    """Copy an argument for the record, so that later changes by the caller do not reach it."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Clustering):
+        return f"a result of {value.get_description() or 'an unnamed method'}"
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, list | range | set | frozenset) else value
+
+
+def algorithm(
+    *,
+    kind: Kind = "partition",
+    directed: bool = False,
+    signed: bool = False,
+    isolated: Isolated = "alone",
+    scale_free: bool = True,
+) -> Callable[
+    [Callable[Concatenate[Graph, Options], Found]], Callable[Concatenate[GraphLike, Options], Found]
+]:
+    """Register a method, giving it input conversion, checked arguments and recorded parameters.
+
+    The function gets a `Graph` in the form that it declares. If it has a `weight` parameter, the
+    graph is weighted accordingly, and otherwise unweighted. If it has `seed`, that is an integer.
+
+    Parameters
+    ----------
+    kind
+        What it returns: a partition of all nodes, a partial one, an overlapping cover, communities
+        around given nodes, fuzzy communities or communities of edges.
+    directed, signed
+        Whether it uses direction, and negative weights.
+    isolated
+        Where an isolated node goes: alone in a community, where the model puts it, or in none.
+    scale_free
+        Whether multiplying all weights by a constant leaves the result as it is, at the defaults.
+    """
+
+    def register(function: Callable[..., Found]) -> Callable[..., Found]:
+        method = _methods[function.__name__] = Method(function, kind, directed, signed, isolated, scale_free)
+
+        @functools.wraps(function)
+        def call(*positional: Any, **named: Any) -> Any:
+            return method(*positional, **named)
+
+        return call
+
+    return register
+
+
+def method_names() -> list[str]:
+    """Name every method, without importing any."""
+    return sorted({*import_module(_BUILT_IN).__all__, *_methods})
+
+
+def find_method(name: str) -> Method:
+    """Return the method of this name, importing only its own module."""
+    if name not in method_names():
+        raise InputError(f"There is no method {name!r}; {suggest(name.lower(), method_names())}")
+    if name not in _methods:
+        getattr(import_module(_BUILT_IN), name)
+    return _methods[name]
+
+
+def catalog(library: FrameLibrary = "polars") -> Any:
+    """Return a table of the registered methods and what each can do."""
+    import polars as pl
+
+    shown = (
+        "name",
+        "kind",
+        "weighted",
+        "directed",
+        "signed",
+        "stochastic",
+        "isolated",
+        "scale_free",
+        "purpose",
+    )
+    rows = [
+        {column: getattr(method, column) for column in shown} | {"parameters": ", ".join(method.parameters)}
+        for method in map(find_method, method_names())
+    ]
+    return to_library(pl.DataFrame(rows), library)

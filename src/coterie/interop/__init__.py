@@ -1,0 +1,1 @@
+"""One adapter for each library whose objects can stand for a graph."""

@@ -1,0 +1,61 @@
+"""Lists of pairs or triples."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from coterie.core.arrays import objects
+from coterie.core.errors import InputError
+from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph
+from coterie.core.nodes import Nodes
+from coterie.core.records import Records
+from coterie.interop.attributes import columns_of
+
+
+def from_pairs(
+    edges: Iterable[Sequence[Any]],
+    *,
+    directed: bool = False,
+    nodes: Iterable[Hashable] = (),
+    duplicates: Duplicates = None,
+) -> Graph:
+    """Build a graph whose edges may end in a weight, or in a dictionary of attributes."""
+    if duplicates not in (None, "sum"):
+        raise InputError(f"duplicates is 'sum' or None, not {duplicates!r}.")
+    rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2, 3}):
+        rows = [_checked_edge(row, position) for position, row in enumerate(rows)]
+    sources, targets = (list(map(itemgetter(end), rows)) for end in (0, 1))
+    labels = Nodes.sorted_from(chain(sources, targets, nodes))
+    columns = {}
+    if 3 in set(map(len, rows)):
+        extras = [row[2] if len(row) == 3 else None for row in rows]
+        if any(issubclass(kind, Mapping) for kind in set(map(type, extras))):
+            columns = columns_of(
+                [extra if isinstance(extra, Mapping) else {OWN_WEIGHTS: extra} for extra in extras]
+            )
+        else:
+            columns = {OWN_WEIGHTS: objects(extras)}
+    records = Records(labels.positions(sources), labels.positions(targets), columns)
+    return Graph(
+        labels, records, directed, OWN_WEIGHTS if OWN_WEIGHTS in columns else None, duplicates == "sum"
+    )
+
+
+def from_iterable(edges: Iterable[Sequence[Any]], _weight: str | None) -> Graph:
+    if isinstance(edges, Mapping):
+        raise InputError("A mapping is not a list of edges; pass pairs such as [('a', 'b'), ('b', 'c')].")
+    return from_pairs(edges)
+
+
+def _checked_edge(row: Any, position: int) -> Sequence[Any]:
+    if isinstance(row, Iterable) and not isinstance(row, str | bytes | Mapping):
+        parts = row.tolist() if isinstance(row, np.ndarray) else list(row)
+        if len(parts) in (2, 3):
+            return parts
+    raise InputError(
+        f"Edge {position} is {row!r}; give each as (source, target) or (source, target, weight)."
+    )

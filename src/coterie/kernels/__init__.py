@@ -1,0 +1,1 @@
+"""Compiled primitives that several methods share."""

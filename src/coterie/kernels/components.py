@@ -1,0 +1,44 @@
+"""Connected components, and the union-find behind them."""
+
+import numpy as np
+
+from coterie.core.arrays import Array, Ids, frozen
+from coterie.core.csr import Csr, arc_range
+from coterie.core.jit import inline, tight_kernel
+
+
+@inline
+def find_root(parents: Ids, item: int) -> np.uint32:
+    """Return the representative of an item's set. `parents` starts as `arange`."""
+    root = np.uint32(item)
+    while parents[root] != root:
+        parents[root] = parents[parents[root]]
+        root = parents[root]
+    return root
+
+
+@inline
+def unite(parents: Ids, first: int, second: int) -> bool:
+    """Join two sets under the smaller root, and tell whether they were apart."""
+    first_root, second_root = find_root(parents, first), find_root(parents, second)
+    parents[max(first_root, second_root)] = min(first_root, second_root)
+    return bool(first_root != second_root)
+
+
+def components(csr: Csr, within: Array | None = None) -> Ids:
+    """Label each node by the first node of its weak component, or of its piece of a group `within`."""
+    groups = np.zeros(csr.n_nodes, np.uint32) if within is None else within
+    parents = np.arange(csr.n_nodes, dtype=np.uint32)
+    _unite_along_arcs(csr, frozen(groups, np.uint32), parents)
+    return parents
+
+
+@tight_kernel
+def _unite_along_arcs(csr: Csr, groups: Ids, parents: Ids) -> None:
+    for node in range(parents.size):
+        for arc in range(*arc_range(csr, node)):
+            neighbor = csr.neighbors[arc]
+            if groups[neighbor] == groups[node] and parents[neighbor] != parents[node]:
+                unite(parents, node, neighbor)
+    for node in range(parents.size):
+        parents[node] = find_root(parents, node)

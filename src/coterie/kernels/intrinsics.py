@@ -1,0 +1,26 @@
+"""Machine operations that Numba does not offer."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+@intrinsic
+def prefetch(_context: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache. An index out of range is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        offset = context.cast(builder, arguments[1], index, types.intp)
+        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_in_all_levels, data_cache = int32(0), int32(3), int32(1)
+        builder.call(function, [address, for_reading, keep_in_all_levels, data_cache])
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
