@@ -1,0 +1,12 @@
+"""Run a suite: `python -m benchmarks SUITE [ARGUMENT ...]`. A suite is a module with `main`."""
+
+import argparse
+import pkgutil
+
+from benchmarks import suites
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("suite", choices=[module.name for module in pkgutil.iter_modules(suites.__path__)])
+parser.add_argument("arguments", nargs="*", help="narrow the suite, as its docstring says")
+chosen = parser.parse_args()
+pkgutil.resolve_name(f"benchmarks.suites.{chosen.suite}:main")(*chosen.arguments)

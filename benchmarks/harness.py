@@ -1,0 +1,125 @@
+"""Time contenders side by side, and print time, peak memory and quality together."""
+
+import ctypes
+import gc
+import multiprocessing
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_PROCESS = Path("/proc/self")  # Only Linux can reset a process's peak memory.
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`run(seed)` is timed; `score(result)` is not.
+
+    With a `limit` in seconds it runs once, in a child process that is killed at the limit.
+    """
+
+    name: str
+    run: Callable[[int], Any]
+    score: Callable[[Any], float] | None = None
+    limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    megabytes: float | None = None
+    quality: float | None = None
+    finished: bool = True
+
+
+def _status_megabytes(field: str) -> float:
+    return int(re.search(rf"{field}:\s+(\d+)", (_PROCESS / "status").read_text())[1]) * 1024 / 1e6
+
+
+def _start_memory_watch() -> float:
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    (_PROCESS / "clear_refs").write_text("5")
+    return _status_megabytes("VmRSS")
+
+
+def measure(contender: Contender, seed: int = 0, *, memory: bool = True) -> Measurement:
+    """Run once. Memory is the peak above what the process held before."""
+    before = _start_memory_watch() if memory and sys.platform == "linux" else None
+    start = time.perf_counter()
+    result = contender.run(seed)
+    seconds = time.perf_counter() - start
+    megabytes = None if before is None else _status_megabytes("VmHWM") - before
+    return Measurement(seconds, megabytes, contender.score and contender.score(result))
+
+
+def _measure_within_limit(contender: Contender) -> Measurement:
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(measure(contender)))
+    child.start()
+    sender.close()
+    try:
+        return (
+            receiver.recv()
+            if receiver.poll(contender.limit)
+            else Measurement(contender.limit, finished=False)
+        )
+    finally:
+        child.kill()
+        child.join()
+
+
+def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Measurement]:
+    """Run the contenders in turn with the seeds 0, 1, ...: median time, peak memory, mean quality.
+
+    The first contender is ours, and gets an untimed run that loads its kernels.
+    """
+    contenders[0].run(0)
+    runs: dict[str, list[Measurement]] = {contender.name: [] for contender in contenders}
+    for seed in range(repeats):
+        for contender in contenders:
+            if contender.limit is None:
+                runs[contender.name].append(measure(contender, seed, memory=seed == 0))
+            elif seed == 0:
+                runs[contender.name].append(_measure_within_limit(contender))
+    return {
+        name: Measurement(
+            statistics.median(run.seconds for run in each),
+            each[0].megabytes,
+            None if each[0].quality is None else statistics.fmean(run.quality for run in each),
+            each[0].finished,
+        )
+        for name, each in runs.items()
+    }
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_comparisons(cases: Iterable[tuple[str, dict[str, Measurement]]], quality: str = "Quality") -> None:
+    """Print a Markdown table as cases finish. A ratio is a peer's time over the first contender's."""
+    print_header("Case", "Contender", "Seconds", "Ratio", "Peak MB", quality)
+    for case, results in cases:
+        ours = next(iter(results.values()))
+        for name, result in results.items():
+            over = "" if result.finished else "over "
+            print_row(
+                case if result is ours else "",
+                name,
+                f"{over}{result.seconds:.3g}",
+                "" if result is ours else f"{over}{result.seconds / ours.seconds:,.1f}x",
+                "" if result.megabytes is None else f"{result.megabytes:,.0f}",
+                "" if result.quality is None else f"{result.quality:.6g}",
+            )

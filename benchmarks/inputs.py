@@ -1,0 +1,151 @@
+"""Benchmark graphs, in the form that each library takes."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import polars as pl
+
+from coterie import Graph
+from coterie.core.nodes import Nodes
+from coterie.core.records import Records
+
+NETWORKS = Path(__file__).parents[2] / "shared" / "data" / "networks"
+
+
+@dataclass
+class Input:
+    """Edges between the nodes 0 to n - 1, and the true communities where they are known."""
+
+    name: str
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    truth: list[list[int]] | None = None
+    directed: bool = False
+
+    @cached_property
+    def n_nodes(self):
+        return int(max(self.sources.max(), self.targets.max())) + 1
+
+    @cached_property
+    def truth_labels(self):
+        labels = np.full(self.n_nodes, -1)
+        for label, members in enumerate(self.truth):
+            labels[members] = label
+        return labels
+
+    @cached_property
+    def coterie(self):
+        columns = {} if self.weights is None else {"weight": self.weights}
+        records = Records(self.sources, self.targets, columns)
+        return Graph(Nodes(range(self.n_nodes)), records, self.directed, next(iter(columns), None)).checked()
+
+    @cached_property
+    def scipy(self):
+        return self.coterie.to_scipy()
+
+    @cached_property
+    def networkx(self):
+        return self.coterie.to_networkx()
+
+    @cached_property
+    def igraph(self):
+        graph = self.coterie.to_igraph()
+        del graph.vs["name"]
+        return graph
+
+    @cached_property
+    def networkit(self):
+        import networkit
+
+        sources, targets, weights = self.coterie.edge_arrays()
+        graph = networkit.Graph(self.n_nodes, weighted=self.weights is not None, directed=self.directed)
+        graph.addEdges((weights, (sources.astype(np.int64), targets.astype(np.int64))))
+        return graph
+
+
+def _table(path):
+    return pl.read_csv(
+        gzip.decompress(path.read_bytes()), separator="\t", has_header=False, infer_schema_length=None
+    )
+
+
+def real(name):
+    """A network from the shared data, with nodes numbered in the order of their labels."""
+    facts = pl.read_csv(NETWORKS / "index.tsv", separator="\t", quote_char=None).row(
+        by_predicate=pl.col("name") == name, named=True
+    )
+    table = _table(NETWORKS / name / "edges.tsv.gz")
+    labels, ends = np.unique(table[:, :2].to_numpy().T, return_inverse=True)
+    weights = table[:, 2].cast(pl.Float64).to_numpy() if facts["weighted"] == "yes" else None
+    truth = None
+    if (NETWORKS / name / "truth.tsv.gz").exists():
+        known = _table(NETWORKS / name / "truth.tsv.gz")
+        truth = _grouped(np.searchsorted(labels, known[:, 0].to_numpy()), known[:, 1])
+    return Input(name, *ends.reshape(2, -1), weights, truth, facts["directed"] == "yes")
+
+
+def _grouped(nodes, communities):
+    memberships = pl.DataFrame({"node": nodes, "community": communities})
+    return memberships.group_by("community", maintain_order=True).agg("node")["node"].to_list()
+
+
+def _generated(name, generate):
+    """Keep a generated graph in the user's cache: large ones take the peers' generators a while."""
+    path = platformdirs.user_cache_path("coterie-benchmarks", ensure_exists=True) / f"{name}.npz"
+    if not path.exists():
+        np.savez(path, **generate())
+    return np.load(path)
+
+
+def lfr(n_nodes, mixing=0.3):
+    """NetworKit's LFR graph with shuffled ids: mean degree 20, at most 50, communities of 20 to 100."""
+
+    def generate():
+        import networkit
+
+        networkit.setNumberOfThreads(1)
+        networkit.setSeed(42, False)
+        generator = networkit.generators.LFRGenerator(n_nodes)
+        generator.generatePowerlawDegreeSequence(20, 50, -2)
+        generator.generatePowerlawCommunitySizeSequence(20, 100, -1)
+        generator.setMu(mixing)
+        edges = np.fromiter(generator.generate().iterEdges(), (np.uint32, 2))
+        new_id = np.random.default_rng(42).permutation(n_nodes).astype(np.uint32)
+        return {"ends": new_id[edges.T], "ids": new_id, "labels": generator.getPartition().getVector()}
+
+    name = f"lfr-{n_nodes}-{mixing}"
+    arrays = _generated(name, generate)
+    return Input(name, *arrays["ends"], truth=_grouped(arrays["ids"], arrays["labels"]))
+
+
+def knn(n_points, n_neighbors=10):
+    """Nearest neighbours among points in 40 Gaussian blobs in 5 dimensions, weighted by closeness."""
+
+    def generate():
+        from scipy.spatial import KDTree
+
+        rng = np.random.default_rng(42)
+        points = (
+            rng.normal(size=(n_points, 5)) + 3 * rng.normal(size=(40, 5))[rng.integers(40, size=n_points)]
+        )
+        distances, nearest = (part[:, 1:].ravel() for part in KDTree(points).query(points, n_neighbors + 1))
+        pairs = np.sort([np.repeat(np.arange(n_points), n_neighbors), nearest], axis=0)
+        first = np.unique(pairs[0] * n_points + pairs[1], return_index=True)[1]
+        return {"ends": pairs[:, first], "weights": np.exp(-distances[first] / distances.mean())}
+
+    name = f"knn-{n_points}-{n_neighbors}"
+    arrays = _generated(name, generate)
+    return Input(name, *arrays["ends"], arrays["weights"])
+
+
+def load(name):
+    """Return `lfr-NODES-MIXING`, `knn-POINTS` or a real network."""
+    kind, *numbers = name.split("-")
+    if kind == "lfr":
+        return lfr(int(numbers[0]), *map(float, numbers[1:]))
+    return knn(*map(int, numbers)) if kind == "knn" else real(name)
