@@ -1,0 +1,1 @@
+"""Methods that merge communities pair by pair."""

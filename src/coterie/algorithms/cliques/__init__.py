@@ -1,0 +1,1 @@
+"""Methods built on triangles and cliques."""

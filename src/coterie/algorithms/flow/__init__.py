@@ -1,0 +1,1 @@
+"""Methods that follow random walks."""

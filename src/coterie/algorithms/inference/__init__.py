@@ -1,0 +1,1 @@
+"""Methods that fit a statistical model."""

@@ -1,0 +1,1 @@
+"""Methods that grow communities around single nodes."""

@@ -1,0 +1,1 @@
+"""Methods that move nodes and merge communities, level by level."""

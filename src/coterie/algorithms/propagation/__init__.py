@@ -1,0 +1,1 @@
+"""Methods in which labels spread between neighbours."""
