@@ -24,3 +24,15 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, index), generate
+
+
+@intrinsic
+def is_negative_zero(_context: Any, value: Any) -> Any:
+    """Tell -0.0 from 0.0, which compare equal, in one integer comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integer = ir.IntType(value.bitwidth)
+        bits = builder.bitcast(arguments[0], integer)
+        return builder.icmp_unsigned("==", bits, integer(1 << (value.bitwidth - 1)))
+
+    return types.boolean(value), generate
