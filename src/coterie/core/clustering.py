@@ -2,9 +2,10 @@
 
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from coterie.core.graph import Graph
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.nodes import Nodes
 from coterie.core.summary import summarize
+
+if TYPE_CHECKING:
+    from coterie.core.dendrogram import Dendrogram
 
 
 class Clustering:
@@ -60,6 +64,11 @@ class Clustering:
         if name in self.__dict__.get("details", ()):
             return self.details[name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def dendrogram(self) -> "Dendrogram":
+        """The tree of merges, where the method builds one. It can be cut elsewhere."""
+        return replace(self.__getattr__("dendrogram"), result=self)
 
     @property
     def groups(self) -> Groups:
