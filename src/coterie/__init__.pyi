@@ -1,4 +1,5 @@
 from . import algorithms as algorithms
+from . import readwrite as readwrite
 from .core.clustering import Clustering as Clustering
 from .core.clustering import NodeClustering as NodeClustering
 from .core.convert import as_graph as as_graph
@@ -10,5 +11,6 @@ from .core.seeds import fixed_seed as fixed_seed
 from .core.seeds import get_seed as get_seed
 from .core.seeds import reset_seed as reset_seed
 from .core.seeds import seed as seed
+from .readwrite.graphs import read_graph as read_graph
 
 __version__: str

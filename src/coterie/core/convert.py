@@ -12,6 +12,9 @@ GraphLike: TypeAlias = Any
 # (module, class, adapter). Both go by name, so that a library is imported only by a caller who
 # uses it. An adapter takes the object and the weight's name, which a table needs to pick columns.
 _ADAPTERS = (
+    ("builtins", "str", "coterie.readwrite.graphs:from_path"),
+    ("os", "PathLike", "coterie.readwrite.graphs:from_path"),
+    ("io", "IOBase", "coterie.readwrite.graphs:from_path"),
     ("networkx", "Graph", "coterie.interop.networkx:from_networkx"),
     ("igraph", "Graph", "coterie.interop.igraph:from_igraph"),
     ("scipy.sparse", "sparray", "coterie.interop.scipy:from_scipy"),

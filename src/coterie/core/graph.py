@@ -29,6 +29,11 @@ _GIVEN_WEIGHTS = "given weights"
 _MAX_WEIGHT = 1e150  # Products of two sums of weights must stay finite.
 
 
+def check_duplicates(duplicates: Duplicates) -> None:
+    if duplicates not in (None, "sum"):
+        raise InputError(f"duplicates is 'sum' or None, not {duplicates!r}.")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """An immutable network. Get one from `read_graph`, `as_graph` or `Graph.from_edges`.
@@ -50,6 +55,8 @@ class Graph:
         Arrays by name, with `None` where a node has no value.
     source_notes
         What the reader or adapter has to say; `notes` adds what was merged.
+    end_columns
+        The columns of source and target, if the graph came from a table.
     """
 
     nodes: Nodes
@@ -59,6 +66,7 @@ class Graph:
     multigraph: bool = False
     node_attributes: Mapping[str, Array] = field(default_factory=dict)
     source_notes: tuple[str, ...] = ()
+    end_columns: tuple[str, str] | None = None
 
     @classmethod
     def from_edges(

@@ -9,7 +9,7 @@ import numpy as np
 
 from coterie.core.arrays import objects
 from coterie.core.errors import InputError
-from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph
+from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of
@@ -23,8 +23,7 @@ def from_pairs(
     duplicates: Duplicates = None,
 ) -> Graph:
     """Build a graph whose edges may end in a weight, or in a dictionary of attributes."""
-    if duplicates not in (None, "sum"):
-        raise InputError(f"duplicates is 'sum' or None, not {duplicates!r}.")
+    check_duplicates(duplicates)
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2, 3}):
         rows = [_checked_edge(row, position) for position, row in enumerate(rows)]

@@ -1,0 +1,63 @@
+"""Columns of node labels as sorted nodes and positions among them."""
+
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Ids, Ints, objects
+from coterie.core.nodes import Nodes
+
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
+_TABLE_SLOTS_A_LABEL = 4
+
+
+def typed_labels(*columns: pl.Series) -> list[pl.Series]:
+    """Read text labels: all are integers if every one is written as a plain integer, else text."""
+    if all(column.dtype.is_integer() for column in columns):
+        return list(columns)
+    texts = [column.cast(pl.String) for column in columns]
+    # Names are told by their first rows, which spares a pass over the rest.
+    parts = (*(text.head(100) for text in texts), *texts)
+    if not all(part.str.contains(_PLAIN_INTEGER).all() for part in parts):
+        return texts
+    try:
+        return [text.cast(pl.Int64) for text in texts]
+    except pl.exceptions.InvalidOperationError:
+        return [pl.Series(text.name, [label and int(label) for label in text], pl.Object) for text in texts]
+
+
+def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
+    """Return the distinct labels of columns without nulls, and each column as positions in them."""
+    types = {column.dtype for column in columns if len(column)}
+    if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
+        return _number_integers([column.cast(pl.Int64).to_numpy() for column in columns])
+    if types and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
+        labels = pl.concat([column.cast(pl.String) for column in columns])
+        distinct = labels.unique().sort()
+        positions = labels.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).to_numpy()
+        bounds = pairwise(accumulate(map(len, columns), initial=0))
+        return Nodes(objects(distinct.to_list())), [positions[start:end] for start, end in bounds]
+    listed = [column.to_list() for column in columns]
+    nodes = Nodes.sorted_from(chain.from_iterable(listed))
+    return nodes, [nodes.positions(labels) for labels in listed]
+
+
+def _fits_int64(column: pl.Series) -> bool:
+    return column.dtype == pl.Int64 or not column.cast(pl.Int64, strict=False).has_nulls()
+
+
+def _number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
+    lowest = min(int(column.min()) for column in columns if column.size)
+    span = max(int(column.max()) for column in columns if column.size) - lowest + 1
+    if span > _TABLE_SLOTS_A_LABEL * sum(map(len, columns)):
+        distinct = pl.concat(map(pl.Series, columns)).unique().sort()
+        ranks = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+        positions = [pl.Series(column).replace_strict(distinct, ranks) for column in columns]
+        return Nodes(distinct.to_numpy()), [each.cast(pl.UInt32).to_numpy() for each in positions]
+    offsets = [column - lowest if lowest else column for column in columns]
+    present = np.zeros(span, bool)
+    for column in offsets:
+        present[column] = True
+    position_of = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
+    return Nodes(np.flatnonzero(present) + lowest), [position_of.take(column) for column in offsets]

@@ -1,0 +1,5 @@
+"""Graphs and communities in files. One module a format."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

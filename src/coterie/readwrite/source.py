@@ -1,0 +1,144 @@
+"""The bytes of a file, wherever they come from and however they are compressed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import IO, Any, TypeAlias
+
+from coterie.core.errors import InputError, counted
+from coterie.core.workers import require_memory
+
+PathLike: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+MAX_BYTES = 2**33
+# Edge lists shrink 3 to 10 times. A sparse matrix of text shrinks far more, but is not this large.
+MAX_EXPANSION = 200
+_ALWAYS_EXPANDED = 2**28
+_BLOCK = 2**24
+_PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+_UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_max_bytes: ContextVar[int] = ContextVar("max_bytes", default=MAX_BYTES)
+
+
+@contextmanager
+def size_limit(n_bytes: int) -> Iterator[None]:
+    """Within the block, refuse files of more than `n_bytes` once decompressed, in place of 8 GiB."""
+    token = _max_bytes.set(n_bytes)
+    try:
+        yield
+    finally:
+        _max_bytes.reset(token)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's decompressed `data`. `name` is for messages, and `file_name` tells the format."""
+
+    name: str
+    file_name: str
+    data: bytes
+    encoding: str | None = None
+
+    @property
+    def suffix(self) -> str:
+        """The extension in lower case, such as ".csv" for `edges.CSV.gz`."""
+        return PurePath(self.file_name).suffix.lower()
+
+    def text(self) -> str:
+        """Decode the file. Line ends stay as they are."""
+        import webencodings
+
+        try:
+            return webencodings.decode(self.data, self.encoding or "utf-8", errors="strict")[0]
+        except LookupError:
+            raise InputError(f"There is no encoding {self.encoding!r}; try windows-1252.") from None
+        except UnicodeDecodeError as error:
+            raise self.error(
+                f"this is not {error.encoding.upper()} text; save the file as UTF-8, "
+                "or name its encoding, such as encoding='windows-1252'.",
+                len(error.object[: error.end].splitlines()),
+            ) from None
+
+    def place(self, line: int | None = None) -> str:
+        return self.name if line is None else f"{self.name}, line {line}"
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        """Return the error "edges.csv, line 7: `message`"."""
+        return InputError(f"{self.place(line)}: {message}")
+
+
+def open_source(path: PathLike, encoding: str | None = None) -> Source:
+    """Read a path, "-" for standard input, or an open file. Compression is told by content."""
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else str(getattr(path, "name", "The input"))
+    try:
+        if not isinstance(path, str | os.PathLike):
+            data = _read_up_to(path, _max_bytes.get(), name)
+        elif name == "-":
+            name = "Standard input"
+            data = _read_up_to(sys.stdin.buffer, _max_bytes.get(), name)
+        else:
+            with open(os.path.expanduser(path), "rb") as file:
+                size = os.fstat(file.fileno()).st_size  # A pipe's is 0.
+                _check_size(size, _max_bytes.get(), name)
+                data = file.read() if size else _read_up_to(file, _max_bytes.get(), name)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {name!r}; check its name and folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from None
+    try:
+        return Source(name, *_unpacked(name, data), encoding)
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"{name} cannot be decompressed ({error}); get a whole copy of it.") from None
+
+
+def check_expansion(n_bytes: int, source: Source) -> None:
+    """Refuse a format with compression of its own that says it expands to `n_bytes`."""
+    _check_size(n_bytes, _expansion_limit(source.data), source.name)
+
+
+def _expansion_limit(packed: bytes) -> int:
+    return min(_max_bytes.get(), max(_ALWAYS_EXPANDED, MAX_EXPANSION * len(packed)))
+
+
+def _unpacked(name: str, data: bytes) -> tuple[str, bytes]:
+    path = PurePath(name)
+    file_name = path.stem if path.suffix.lower() in _PACKED_SUFFIXES else path.name
+    for magic, unpacker in _UNPACKERS.items():
+        if re.match(magic, data):
+            return file_name, _read_up_to(unpacker(io.BytesIO(data)), _expansion_limit(data), name)
+    if not data.startswith(b"PK\x03\x04"):
+        return file_name, data
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    members = [each for each in archive.namelist() if not (each.endswith("/") or each.startswith("__MACOSX"))]
+    if {"[Content_Types].xml", "mimetype"} & set(members):  # A workbook is an archive too.
+        return file_name, data
+    if len(members) != 1:
+        raise InputError(f"{name} holds {counted(len(members), 'file')}; extract the one to read.")
+    return PurePath(members[0]).name, _read_up_to(archive.open(members[0]), _expansion_limit(data), name)
+
+
+def _read_up_to(file: IO[Any], limit: int, name: str) -> bytes:
+    whole = io.BytesIO()
+    while block := file.read(_BLOCK):
+        whole.write(block.encode() if isinstance(block, str) else block)
+        _check_size(whole.tell(), limit, name)
+    return whole.getvalue()
+
+
+def _check_size(n_bytes: int, limit: int, name: str) -> None:
+    if n_bytes > limit:
+        raise InputError(
+            f"{name} holds more than its limit of {limit:,} bytes; split it, or decompress it first."
+        )
+    require_memory(n_bytes, f"Reading {name}", "use a smaller file or a larger machine.")
