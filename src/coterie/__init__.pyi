@@ -2,8 +2,11 @@ from . import algorithms as algorithms
 from . import readwrite as readwrite
 from .core.clustering import Clustering as Clustering
 from .core.clustering import NodeClustering as NodeClustering
+from .core.coerce import as_clustering as as_clustering
 from .core.convert import as_graph as as_graph
+from .core.edge_clustering import EdgeClustering as EdgeClustering
 from .core.errors import InputError as InputError
+from .core.fuzzy_clustering import FuzzyNodeClustering as FuzzyNodeClustering
 from .core.graph import Graph as Graph
 from .core.registry import algorithm as algorithm
 from .core.registry import catalog as catalog

@@ -5,11 +5,11 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from coterie.core.arrays import Array, Ints, frozen
+from coterie.core.arrays import Array, Floats, Ints, frozen
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, counted
 from coterie.core.frames import FrameLibrary, to_library
@@ -20,6 +20,8 @@ from coterie.core.summary import summarize
 
 if TYPE_CHECKING:
     from coterie.core.dendrogram import Dendrogram
+
+Converted = TypeVar("Converted", bound="Clustering")
 
 
 class Clustering:
@@ -44,6 +46,7 @@ class Clustering:
     """
 
     nodes: Nodes
+    member_noun: ClassVar[str] = "node"
 
     def __init__(
         self,
@@ -59,6 +62,21 @@ class Clustering:
         self.overlap = overlap
         self.notes: list[str] = []
         self.details: dict[str, Any] = {}
+
+    @classmethod
+    def _on(cls, graph: Graph | Nodes, details: dict[str, Any]) -> Self:
+        found = cls.__new__(cls)
+        Clustering.__init__(found, graph if isinstance(graph, Graph) else None)
+        found.nodes = graph.nodes if isinstance(graph, Graph) else graph
+        found.details = details
+        return found
+
+    def _lend_origin(self, converted: Converted) -> Converted:
+        """Give another form of this result the same graph, method and notes."""
+        converted.snapshot, converted.graph = self.snapshot, self.graph
+        converted.method_name, converted.method_parameters = self.method_name, dict(self.method_parameters)
+        converted.notes = list(self.notes)
+        return converted
 
     def __getattr__(self, name: str) -> Any:
         if name in self.__dict__.get("details", ()):
@@ -90,6 +108,11 @@ class Clustering:
         return frozen(np.bincount(self.groups.members, minlength=len(self.nodes)))
 
     @property
+    def allocation(self) -> tuple[Groups, Floats]:
+        """The nodes that have a share in each community, and those shares; equal unless fuzzy."""
+        return self.groups, 1 / self.membership_counts[self.groups.members]
+
+    @property
     def shares_nodes(self) -> bool:
         """Whether some node is in two communities, whatever `overlap` says."""
         return bool(self.membership_counts.max(initial=0) > 1)
@@ -107,6 +130,10 @@ class Clustering:
         labels = np.full(len(self.nodes), -1)
         labels[self.groups.members] = self.groups.owners()
         return frozen(labels)
+
+    def to_node_clustering(self) -> "NodeClustering":
+        """Return plain communities of nodes, largest first."""
+        return self._lend_origin(NodeClustering.from_groups(self.nodes, self.groups))
 
     def get_description(self, parameters_to_display: Iterable[str] | None = None, precision: int = 3) -> str:
         """Return the method with its numeric parameters, such as `leiden(resolution:1.000)`."""
@@ -147,21 +174,20 @@ class NodeClustering(Clustering):
         overlap: bool = False,
     ) -> None:
         super().__init__(graph, method_name, method_parameters, overlap)
+        given = self._locate(communities)
+        self.groups = given.take(np.argsort(-given.sizes(), kind="stable"))
+
+    def _locate(self, communities: Iterable[Collection[Hashable]], others: Iterable[Hashable] = ()) -> Groups:
+        """Settle `nodes`, and return the communities as positions, in the order given."""
         try:
-            listed = sorted(map(_distinct_members, communities), key=len, reverse=True)
+            listed = list(map(_distinct_members, communities))
         except TypeError as error:
             raise InputError(f"Give communities as lists of node labels ({error}).") from None
         members = list(chain.from_iterable(listed))
-        self.nodes = Nodes.sorted_from(members) if self.snapshot is None else self.snapshot.nodes
-        self.groups = Groups.from_sizes(list(map(len, listed)), self.nodes.positions(members))
-
-    @classmethod
-    def _on(cls, graph: Graph | Nodes, details: dict[str, Any]) -> Self:
-        found = cls.__new__(cls)
-        Clustering.__init__(found, graph if isinstance(graph, Graph) else None)
-        found.nodes = graph.nodes if isinstance(graph, Graph) else graph
-        found.details = details
-        return found
+        self.nodes = (
+            Nodes.sorted_from(chain(members, others)) if self.snapshot is None else self.snapshot.nodes
+        )
+        return Groups.from_sizes(list(map(len, listed)), self.nodes.positions(members))
 
     @classmethod
     def from_labels(cls, graph: Graph | Nodes, labels: Array, **details: Any) -> Self:
@@ -178,8 +204,7 @@ class NodeClustering(Clustering):
     def from_groups(cls, graph: Graph | Nodes, groups: Groups, **details: Any) -> Self:
         """Build a result from groups of distinct node positions. Empty groups are dropped."""
         found = cls._on(graph, details)
-        sizes = groups.sizes()
-        found.groups = groups.take(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
+        found.groups = groups.take(largest_first(groups))
         found.overlap = found.shares_nodes
         return found
 
@@ -209,6 +234,12 @@ class NodeClustering(Clustering):
         by_node = self.groups.inverted(len(self.nodes))
         community = pl.Series("community", self.community_ids[by_node.members])
         return to_library(pl.DataFrame([self.nodes.series("node", by_node.owners()), community]), library)
+
+
+def largest_first(groups: Groups) -> Ints:
+    """Order the groups that have members by size; equal ones keep their order."""
+    sizes = groups.sizes()
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
 
 
 def _distinct_members(community: Collection[Hashable]) -> Collection[Hashable]:

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 
 from coterie.core.clustering import Clustering
+from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, suggest
 from coterie.core.frames import FrameLibrary, to_library
@@ -75,7 +76,7 @@ class Method:
         arguments = self.check(given)
         graph = convert(source, weight)
         view, notes = self._view(graph, weight)
-        found = self.function(view, **arguments)
+        found = as_clustering(self.function(view, **arguments), view)
         found.snapshot, found.graph = graph, shown_graph(source, graph)
         found.method_name = self.name
         # A method records by itself a default that it derives from the graph.
@@ -165,6 +166,7 @@ def algorithm(
 
     The function gets a `Graph` in the form that it declares. If it has a `weight` parameter, the
     graph is weighted accordingly, and otherwise unweighted. If it has `seed`, that is an integer.
+    It returns a clustering, or anything that `as_clustering` takes.
 
     Parameters
     ----------

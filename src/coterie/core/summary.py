@@ -32,7 +32,7 @@ def summarize(found: "Clustering", top: int) -> str:
     if sizes.size:
         lines.append(f"Sizes: largest {sizes.max():,}, median {np.median(sizes):g}, smallest {sizes.min():,}")
         if found.node_coverage < 1:
-            lines.append(f"Coverage: {found.node_coverage:.1%} of the nodes")
+            lines.append(f"Coverage: {found.node_coverage:.1%} of the {found.member_noun}s")
         lines += _largest_communities(
             found, np.zeros(len(found.nodes)) if graph is None else graph.strengths, top
         )

@@ -1,0 +1,142 @@
+"""`as_clustering`: the door through which plain lists, labels and mappings become a clustering."""
+
+import numbers
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from coterie.core.arrays import Array, Ints, frozen
+from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.errors import InputError
+from coterie.core.groups import Groups
+from coterie.core.nodes import Nodes, plain_integers
+
+ClusteringLike: TypeAlias = Any
+
+_FORMS = "pass lists of nodes, one label a node, or a mapping from node to community"
+
+
+def as_clustering(
+    given: ClusteringLike, graph: GraphLike = None, *, order: Nodes | None = None
+) -> Clustering:
+    """Convert once, to reuse in many calls. A `Clustering` is returned as it is.
+
+    Parameters
+    ----------
+    given
+        Lists or sets of nodes; one label a node, in the order of the graph's nodes; a mapping or a
+        pandas series from a node to its label or to a list of labels; or a table with the columns
+        `node` and `community`. The labels None, NaN and -1 mean no community. Tables of the result
+        show integer labels as they were given.
+    graph
+        The graph that the nodes belong to.
+    order
+        Without a graph, the nodes that bare labels stand for; by default 0, 1, 2 and so on.
+
+    Examples
+    --------
+    >>> as_clustering({"a": "x", "b": "y", "c": "y"}).communities
+    [['b', 'c'], ['a']]
+    >>> as_clustering([7, 3, 3, -1]).communities
+    [[1, 2], [0]]
+    """
+    if isinstance(given, Clustering):
+        return given
+    given = getattr(given, "communities", given)  # A result of CDlib.
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InputError(
+            f"A {type(given).__name__} is not a clustering; {_FORMS}. Files are read by coterie.readwrite."
+        )
+    snapshot = None if graph is None else convert(graph)
+    nodes = None if snapshot is None else snapshot.nodes
+    if hasattr(given, "columns"):
+        found = _from_table(given, nodes)
+    elif hasattr(given, "items"):
+        found = _from_mapping(dict(given.items()), nodes)
+    else:
+        values = np.asarray(given) if hasattr(given, "__array__") else list(given)
+        if isinstance(values, np.ndarray) and values.ndim != 1:
+            raise InputError(f"An array of shape {values.shape} is not a clustering; {_FORMS}.")
+        if not len(values) or _is_group(values[0]):
+            found = NodeClustering(values, snapshot)
+            found.overlap = found.shares_nodes
+        else:
+            found = _from_labels(values, order if nodes is None else nodes)
+    if snapshot is not None:
+        found.snapshot, found.graph = snapshot, shown_graph(graph, snapshot)
+    return found
+
+
+def _is_group(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _from_labels(labels: Collection[Any], nodes: Nodes | None) -> NodeClustering:
+    codes, are_own = _codes(labels)
+    found = NodeClustering.from_labels(Nodes(range(len(labels))) if nodes is None else nodes, codes)
+    if are_own:
+        ids = np.zeros(int(found.labels.max(initial=-1)) + 2, np.int64)  # The last is for no community.
+        ids[found.labels] = codes
+        found.community_ids = frozen(ids[:-1])
+    return found
+
+
+def _from_table(table: Any, nodes: Nodes | None) -> NodeClustering:
+    if not {"node", "community"} <= set(table.columns):
+        raise InputError(
+            f"A clustering's table needs the columns 'node' and 'community'; this has {list(table.columns)}."
+        )
+    members = table["node"].to_list()
+    return _from_memberships(members, table["community"].to_list(), members, nodes)
+
+
+def _from_mapping(mapping: Mapping[Any, Any], nodes: Nodes | None) -> NodeClustering:
+    rows = [value if _is_group(value) else (value,) for value in mapping.values()]
+    labels = [label for row in rows for label in row]
+    if len(labels) > len(mapping) and np.unique(_codes(labels)[0]).size > len(mapping):
+        raise InputError(
+            "A mapping goes from each node to its communities, but this one has more communities than "
+            "nodes. If it goes from each community to its nodes, pass list(mapping.values())."
+        )
+    members = [node for node, row in zip(mapping, rows, strict=True) for _ in row]
+    return _from_memberships(members, labels, mapping, nodes)
+
+
+def _from_memberships(
+    members: list[Any], labels: list[Any], named: Iterable[Any], nodes: Nodes | None
+) -> NodeClustering:
+    """Build a clustering from a node and a label a membership; `named` also has nodes without any."""
+    nodes = Nodes.sorted_from(named) if nodes is None else nodes
+    codes, are_own = _codes(labels)
+    ids, communities = np.unique(codes[codes >= 0], return_inverse=True)
+    keys = np.unique(communities * len(nodes) + nodes.positions(members)[codes >= 0])
+    owners, positions = np.divmod(keys, max(len(nodes), 1))
+    groups = Groups.from_sizes(np.bincount(owners), positions)
+    found = NodeClustering.from_groups(nodes, groups)
+    if are_own:
+        found.community_ids = frozen(ids[largest_first(groups)])
+    return found
+
+
+def _codes(labels: Collection[Any] | Array) -> tuple[Ints, bool]:
+    """Return an integer a label, -1 for none, and whether these are the labels themselves."""
+    if isinstance(labels, np.ndarray) and np.can_cast(labels.dtype, np.int64):
+        integers: Ints | None = labels.astype(np.int64, copy=False)
+    else:
+        labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
+        integers = plain_integers(labels)
+    if integers is not None and integers.min(initial=0) >= -1:
+        return integers, True
+    try:
+        numbers_of = {
+            label: -1 if _is_none(label) else code for code, label in enumerate(dict.fromkeys(labels))
+        }
+    except TypeError as error:
+        raise InputError(f"A community's label must be text or a number ({error}); {_FORMS}.") from None
+    return np.fromiter((numbers_of.get(label, -1) for label in labels), np.int64, len(labels)), False
+
+
+def _is_none(label: Any) -> bool:
+    return label is None or (isinstance(label, numbers.Real) and (label == -1 or label != label))

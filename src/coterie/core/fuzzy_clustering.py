@@ -1,0 +1,156 @@
+"""Communities that a node belongs to by degrees."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from coterie.core.arrays import Array, Floats, Ints, frozen
+from coterie.core.clustering import NodeClustering, largest_first
+from coterie.core.convert import GraphLike
+from coterie.core.errors import InputError
+from coterie.core.frames import FrameLibrary, to_library
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.core.nodes import Nodes
+
+
+class FuzzyNodeClustering(NodeClustering):
+    """Crisp `communities`, largest first, and each node's share in each in `allocation_matrix`.
+
+    `node_allocation` is {node: {position in `communities`: share}}, and is renumbered with them.
+    A node that it leaves out is split equally among its communities. A node may have a share in a
+    community that does not list it; one that lists no node is numbered after the others.
+
+    Examples
+    --------
+    >>> found = FuzzyNodeClustering([["c"], ["a", "b"]], {"b": {0: 0.25, 1: 0.75}}, None)
+    >>> found.communities, found.allocation_matrix["b"]
+    ([['a', 'b'], ['c']], {0: 0.75, 1: 0.25})
+    """
+
+    def __init__(
+        self,
+        communities: Iterable[Collection[Hashable]],
+        node_allocation: Mapping[Any, Mapping[Any, float]] | None,
+        graph: GraphLike = None,
+        method_name: str = "",
+        method_parameters: Mapping[str, Any] | None = None,
+        overlap: bool = False,
+    ) -> None:
+        super().__init__([], graph, method_name, method_parameters, overlap)
+        allocated = node_allocation or {}
+        crisp = self._locate(communities, allocated)
+        rows, columns, shares = flat_shares(allocated)
+        members = self.nodes.positions(allocated)[rows]
+        unallocated = ~np.isin(crisp.members, members)
+        counts = np.bincount(crisp.members, minlength=len(self.nodes))
+        self._hold(
+            crisp,
+            np.concatenate((members, crisp.members[unallocated])),
+            np.concatenate((columns, crisp.owners()[unallocated])),
+            np.concatenate((shares, 1 / counts[crisp.members[unallocated]])),
+        )
+
+    @classmethod
+    def from_shares(
+        cls,
+        graph: Graph | Nodes,
+        nodes: Array,
+        communities: Array,
+        shares: Array,
+        *,
+        strongest_only: bool = False,
+        **details: Any,
+    ) -> Self:
+        """Build a result from a node position, a community number and a positive share a membership.
+
+        The crisp communities list every node with a share, or with `strongest_only` each node where
+        its share is largest.
+        """
+        found = cls._on(graph, details)
+        communities = np.unique(communities, return_inverse=True)[1]
+        listed = (
+            _strongest(nodes, communities, shares) if strongest_only else np.argsort(nodes, kind="stable")
+        )
+        entries = Groups.from_labels(communities[listed], int(communities.max(initial=-1)) + 1)
+        found._hold(Groups.of(entries.starts, nodes[listed][entries.members]), nodes, communities, shares)
+        found.overlap = True
+        return found
+
+    def _hold(self, crisp: Groups, nodes: Array, communities: Array, shares: Array) -> None:
+        order = largest_first(crisp)
+        self.groups = crisp.take(order)
+        old_numbers = np.concatenate((order, np.setdiff1d(communities, order)))
+        ascending = np.argsort(old_numbers)
+        renumbered = ascending[np.searchsorted(old_numbers[ascending], communities)]
+        entries = Groups.from_labels(renumbered, old_numbers.size)
+        self._allocation = Groups.of(entries.starts, nodes[entries.members]), shares[entries.members]
+
+    @property
+    def allocation(self) -> tuple[Groups, Floats]:
+        return self._allocation[0], frozen(self._allocation[1], np.float64)
+
+    @cached_property
+    def allocation_matrix(self) -> dict[Any, dict[int, float]]:
+        """{node: {community: share}}; the inner dictionary is empty for a node in no community."""
+        return nested_shares(self.nodes, *self.allocation)
+
+    def to_partition(self) -> NodeClustering:
+        """Put each node where its share is largest; a tie goes to the earlier community."""
+        groups, shares = self.allocation
+        communities = groups.owners()
+        strongest = _strongest(groups.members, communities, shares)
+        labels = np.full(len(self.nodes), -1)
+        labels[groups.members[strongest]] = communities[strongest]
+        return self._lend_origin(NodeClustering.from_labels(self.nodes, labels))
+
+    def to_frame(self, library: FrameLibrary = "polars") -> Any:
+        """Return a row a share, `node`, `community` and `share`, in the order of `nodes`."""
+        import polars as pl
+
+        groups, shares = self.allocation
+        rows = np.argsort(groups.members, kind="stable")
+        columns = [
+            self.nodes.series("node", groups.members[rows]),
+            pl.Series("community", groups.owners()[rows]),
+            pl.Series("share", shares[rows]),
+        ]
+        return to_library(pl.DataFrame(columns), library)
+
+
+def flat_shares(allocation: Mapping[Any, Mapping[Any, float]]) -> tuple[Ints, Ints, Floats]:
+    """Return the row, the community and the value of each positive share of a nested mapping."""
+    try:
+        sizes = [len(row) for row in allocation.values()]
+        columns = np.array([int(community) for row in allocation.values() for community in row], np.int64)
+        shares = np.array([share for row in allocation.values() for share in row.values()], np.float64)
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"Give shares as {{member: {{community number: share}}}} ({error}).") from None
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    bad = ~((shares >= 0) & (shares <= 1 + 1e-9)) | (columns < 0)
+    if bad.any():
+        entry = bad.argmax()
+        raise InputError(
+            f"{list(allocation)[rows[entry]]!r} has the share {shares[entry]} in community {columns[entry]}; "
+            "shares lie between 0 and 1, and communities are numbered from 0."
+        )
+    return rows[shares > 0], columns[shares > 0], shares[shares > 0]
+
+
+def nested_shares(members: Collection[Any], groups: Groups, shares: Floats) -> dict[Any, dict[int, float]]:
+    """Return {member: {group: share}}, given a share for each entry of `groups`."""
+    starts, entries = Groups.from_labels(groups.members, len(members))
+    pairs = list(zip(groups.owners()[entries].tolist(), shares[entries].tolist(), strict=True))
+    return {
+        member: dict(pairs[start:end])
+        for member, (start, end) in zip(members, pairwise(starts.tolist()), strict=True)
+    }
+
+
+def _strongest(nodes: Array, communities: Array, shares: Array) -> Ints:
+    """Pick each node's entry with the largest share, in the order of the nodes."""
+    order = np.lexsort((communities, -shares, nodes))
+    return order[np.unique(nodes[order], return_index=True)[1]]
