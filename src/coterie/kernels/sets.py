@@ -1,0 +1,211 @@
+"""Tidying and merging of sets that overlap. Each group must list an id at most once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.core.arrays import Array, Flags, Ids, Ints, Offsets
+from coterie.core.groups import Groups
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.progress import Progress
+from coterie.kernels.draws import random_bits
+
+_WORK_A_CALL = 10**8
+_SHORT_LIST = 32
+_ROUND_OFF = 1e-8  # A tenth of 30 is a hair over 3.
+
+
+def largest_first(groups: Groups) -> Groups:
+    """Sort groups by size; those of one size keep their order."""
+    order = np.argsort(-groups.sizes(), kind="stable")
+    return unions(groups, Groups.of(np.arange(order.size + 1), order))
+
+
+def sorted_members(groups: Groups) -> Groups:
+    """Sort the ids within each group."""
+    return groups.inverted(_n_ids(groups)).inverted(groups.n_groups)
+
+
+def unions(groups: Groups, parts: Groups) -> Groups:
+    """Return, for each list of group numbers in `parts`, the union of those groups."""
+    starts = np.zeros(parts.n_groups + 1, np.int64)
+    members = np.empty(groups.sizes()[parts.members].sum(), np.uint32)
+    _unite(groups, parts, np.zeros(_n_ids(groups), np.uint32), starts, members)
+    return Groups.of(starts, members[: starts[-1]])
+
+
+def distinct(groups: Groups) -> Groups:
+    """Keep the first of equal groups, which are recognized by a 64-bit hash of their members."""
+    hashes = np.zeros(groups.n_groups, np.uint64)
+    _hash(groups, hashes)
+    return groups.take(np.sort(np.unique(hashes, return_index=True)[1]))
+
+
+def novel(groups: Groups, share: float) -> Flags:
+    """Go through the groups in order, and flag those that are not close to one flagged before.
+
+    Two groups are close if they meet, and have `share` or more of the smaller one in common.
+    """
+    hosts = _hosts(groups, share, every=False)
+    return hosts.members == np.arange(groups.n_groups)
+
+
+def maximal(groups: Groups) -> Groups:
+    """Drop the groups that lie within another, and all but one of equal groups. Largest first."""
+    groups = largest_first(groups)
+    return groups.take(novel(groups, 1.0))
+
+
+def merged(groups: Groups, share: float, *, into_every: bool = False) -> Groups:
+    """Merge close groups, in the sense of `novel`, until no two are close. Largest first.
+
+    In each pass a group joins the larger one that holds most of it, or else every larger one that
+    is close. Unions are formed when the pass ends, so that early ones cannot snowball within it.
+    """
+    with Progress("Merging communities") as progress:
+        while True:
+            groups = largest_first(groups)
+            guests = _hosts(groups, share, into_every).inverted(groups.n_groups)
+            stays = guests.sizes() > 0
+            if stays.all():
+                return groups
+            groups = unions(groups, guests.take(stays))
+            progress.advance()
+
+
+def _n_ids(groups: Groups) -> int:
+    return int(groups.members.max(initial=0)) + 1
+
+
+class _Index(NamedTuple):
+    """The novel groups that hold id `i` are `holders[starts[i]:ends[i]]`, ascending."""
+
+    starts: Offsets
+    ends: Offsets
+    holders: Ids
+
+
+def _hosts(groups: Groups, share: float, every: bool) -> Groups:
+    """List for each group the closest earlier novel group, or all close ones; if none, itself."""
+    counts = np.bincount(groups.members)
+    starts = (np.cumsum(counts) - counts).astype(np.uint64)
+    index = _Index(starts, starts.copy(), np.empty(groups.members.size, np.uint32))
+    n_groups, sizes = groups.n_groups, groups.sizes()
+    n_needed = np.maximum(np.ceil(share * sizes - _ROUND_OFF), 1).astype(np.int64)
+    fewest_needed = np.minimum.accumulate(n_needed)
+    overlaps, candidates = np.zeros(n_groups, np.uint32), np.empty(n_groups + 1, np.uint32)
+    n_hosts, found, done = np.zeros(n_groups, np.int64), [np.empty(0, np.uint32)], 0
+    with Progress("Comparing communities", n_groups) as progress:
+        while done < n_groups:
+            hosts, first = np.empty(2 * n_groups, np.uint32), done
+            done = _find_hosts(
+                groups, first, n_needed, fewest_needed, every, index, overlaps, candidates, n_hosts, hosts
+            )
+            found.append(hosts[: n_hosts[first:done].sum()].copy())
+            progress.advance(done - first)
+    return Groups.from_sizes(n_hosts, np.concatenate(found))
+
+
+@tight_kernel
+def _find_hosts(
+    groups: Groups,
+    first: int,
+    n_needed: Ints,
+    fewest_needed: Ints,
+    every: bool,
+    index: _Index,
+    overlaps: Ids,
+    candidates: Ids,
+    n_hosts: Ints,
+    hosts: Ids,
+) -> int:
+    """Go on from group `first` while `hosts` has room and time is left, and return where to resume."""
+    n_found = work = 0
+    for group in range(first, n_hosts.size):
+        if n_found + group >= hosts.size or work > _WORK_A_CALL:
+            return group
+        members = groups.members[groups.starts[group] : groups.starts[group + 1]]
+        n_candidates = _count_overlaps(members, fewest_needed[group], index, overlaps, candidates)
+        work += members.size * (n_candidates + 1)
+        start, best, most = n_found, group, 0
+        for candidate in candidates[:n_candidates]:
+            overlap = np.int64(overlaps[candidate])
+            overlaps[candidate] = 0
+            if overlap < min(n_needed[group], n_needed[candidate]):
+                continue
+            if every:
+                hosts[n_found] = candidate
+                n_found += 1
+            elif overlap > most or (overlap == most and candidate > best):
+                best, most = np.int64(candidate), overlap
+        if n_found == start:
+            hosts[n_found] = best
+            n_found += 1
+        n_hosts[group] = n_found - start
+        if hosts[start] == group:
+            for member in members:
+                index.holders[index.ends[member]] = group
+                index.ends[member] += np.uint64(1)
+    return n_hosts.size
+
+
+@inline
+def _count_overlaps(members: Ids, n_needed: int, index: _Index, overlaps: Ids, candidates: Ids) -> int:
+    """List candidates among which is every group with `n_needed` of the members, and count exactly.
+
+    Such a group holds a member outside any `n_needed - 1` of them. So the long lists of that many
+    hubs need not be read in full, which would take time in the square of their length.
+    """
+    cutoff, n_long = _SHORT_LIST // 2, n_needed
+    while n_long >= n_needed:
+        cutoff, n_long = 2 * cutoff, 0
+        for member in members:
+            n_long += np.int64(index.ends[member] - index.starts[member]) > cutoff
+    n_candidates = 0
+    for member in members:
+        holders = index.holders[index.starts[member] : index.ends[member]]
+        if holders.size <= cutoff:
+            for holder in holders:
+                candidates[n_candidates] = holder
+                n_candidates += overlaps[holder] == 0
+                overlaps[holder] += 1
+    if not n_long:
+        return n_candidates
+    for member in members:
+        holders = index.holders[index.starts[member] : index.ends[member]]
+        if holders.size > max(cutoff, _SHORT_LIST * n_candidates):
+            for candidate in candidates[:n_candidates]:
+                overlaps[candidate] += _holds(holders, candidate)
+        elif holders.size > cutoff:
+            for holder in holders:
+                overlaps[holder] += overlaps[holder] > 0
+    return n_candidates
+
+
+@inline
+def _holds(ascending: Ids, wanted: int) -> bool:
+    low, size = 0, ascending.size
+    while size > 1:
+        half = size // 2
+        low += half * (ascending[low + half] <= wanted)
+        size -= half
+    return bool(ascending[low] == wanted)
+
+
+@tight_kernel
+def _unite(groups: Groups, parts: Groups, stamps: Ids, starts: Ints, members: Ids) -> None:
+    size = np.uint64(0)
+    for union in range(1, starts.size):
+        for group in parts.members[parts.starts[union - 1] : parts.starts[union]]:
+            for member in groups.members[groups.starts[group] : groups.starts[group + 1]]:
+                members[size] = member
+                size += np.uint64(stamps[member] != union)
+                stamps[member] = union
+        starts[union] = size
+
+
+@tight_kernel
+def _hash(groups: Groups, hashes: Array) -> None:
+    for group in range(hashes.size):
+        for member in groups.members[groups.starts[group] : groups.starts[group + 1]]:
+            hashes[group] += random_bits(0, member)
