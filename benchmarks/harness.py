@@ -12,19 +12,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 _PROCESS = Path("/proc/self")  # Only Linux can reset a process's peak memory.
 
 
 @dataclass(frozen=True)
 class Contender:
-    """`run(seed)` is timed; `score(result)` is not.
+    """`run(seed)` is timed; `score(result)` is not, and gives a number or a tuple of them.
 
     With a `limit` in seconds it runs once, in a child process that is killed at the limit.
     """
 
     name: str
     run: Callable[[int], Any]
-    score: Callable[[Any], float] | None = None
+    score: Callable[[Any], float | tuple[float, ...]] | None = None
     limit: float | None = None
 
 
@@ -32,7 +34,7 @@ class Contender:
 class Measurement:
     seconds: float
     megabytes: float | None = None
-    quality: float | None = None
+    quality: float | Sequence[float] | None = None
     finished: bool = True
 
 
@@ -91,7 +93,7 @@ def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Meas
         name: Measurement(
             statistics.median(run.seconds for run in each),
             each[0].megabytes,
-            None if each[0].quality is None else statistics.fmean(run.quality for run in each),
+            None if each[0].quality is None else np.mean([run.quality for run in each], axis=0),
             each[0].finished,
         )
         for name, each in runs.items()
@@ -121,5 +123,7 @@ def print_comparisons(cases: Iterable[tuple[str, dict[str, Measurement]]], quali
                 f"{over}{result.seconds:.3g}",
                 "" if result is ours else f"{over}{result.seconds / ours.seconds:,.1f}x",
                 "" if result.megabytes is None else f"{result.megabytes:,.0f}",
-                "" if result.quality is None else f"{result.quality:.6g}",
+                ""
+                if result.quality is None
+                else " / ".join(f"{score:.6g}" for score in np.ravel(result.quality)),
             )
