@@ -1,0 +1,67 @@
+"""Placing nodes in communities that are large enough for their degrees."""
+
+import numpy as np
+
+from coterie.core.arrays import NO_ID, Ids, Ints, frozen
+from coterie.core.groups import Groups
+from coterie.core.jit import inline, tight_kernel
+from coterie.kernels.draws import random_below
+
+_TRIES = 2000
+
+
+def place(rng: np.random.Generator, counts: Ints, needs: Ints, sizes: Ints) -> Groups | None:
+    """List each node's communities, or return None if some node cannot have distinct ones.
+
+    Node u has `counts[u]` memberships. Each, the neediest first, takes a random free seat in a
+    community larger than its entry of `needs`, or else in the largest left. `sizes` descend.
+    """
+    homes = np.full(needs.size, NO_ID)
+    memberships = Groups.from_sizes(counts, homes)
+    shuffled = rng.permutation(needs.size)
+    order = shuffled[np.argsort(-needs[shuffled], kind="stable")]
+    seats = np.repeat(np.arange(sizes.size, dtype=np.uint32), sizes)
+    seed = int(rng.integers(2**63))
+    placed = _seat(memberships, memberships.owners(), order, frozen(needs), frozen(sizes), seats, seed, homes)
+    return memberships if placed else None
+
+
+@inline
+def is_member(memberships: Groups, node: int, community: int) -> bool:
+    found = False
+    for entry in range(memberships.starts[node], memberships.starts[node + 1]):
+        found |= memberships.members[entry] == community
+    return found
+
+
+@tight_kernel
+def _seat(
+    memberships: Groups, nodes: Ints, order: Ints, needs: Ints, sizes: Ints, seats: Ids, seed: int, homes: Ids
+) -> bool:
+    """Fill `homes`, which `memberships` views. The free seats on offer are `seats[turn:n_offered]`."""
+    n_open = n_offered = n_draws = 0
+    for turn in range(order.size):
+        entry = order[turn]
+        node = nodes[entry]
+        for attempt in range(_TRIES):
+            while n_open < sizes.size and (sizes[n_open] > needs[entry] or n_offered - turn <= attempt // 8):
+                n_offered += sizes[n_open]
+                n_open += 1
+            n_draws += 2
+            seat = turn + random_below(seed, n_draws, n_offered - turn)
+            community = seats[seat]
+            if is_member(memberships, node, community):
+                # The last seats may all be in the node's own communities: trade with a seated node.
+                other = order[random_below(seed, n_draws + 1, turn)]
+                if (
+                    is_member(memberships, node, homes[other])
+                    or is_member(memberships, nodes[other], community)
+                    or (sizes[community] <= needs[other] and attempt < _TRIES // 2)
+                ):
+                    continue
+                community, homes[other] = homes[other], community
+            homes[entry], seats[seat] = community, seats[turn]
+            break
+        else:
+            return False
+    return True
