@@ -10,6 +10,7 @@ import platformdirs
 import polars as pl
 
 from coterie import Graph
+from coterie.benchmark import LFR
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 
@@ -123,6 +124,14 @@ def lfr(n_nodes, mixing=0.3):
     return Input(name, *arrays["ends"], truth=_grouped(arrays["ids"], arrays["labels"]))
 
 
+def overlapping_lfr(n_nodes, mixing=0.3, share=0.1, memberships=2):
+    """An LFR graph with the bounds of `lfr`, in which a share of the nodes is in several communities."""
+    overlap = {"overlapping_nodes": round(share * n_nodes), "memberships": int(memberships)}
+    graph, truth = LFR(n_nodes, 2, 1, mixing, min_community=20, max_community=100, seed=42, **overlap)
+    name = f"olfr-{n_nodes}-{mixing}-{share}-{memberships:g}"
+    return Input(name, *graph.edge_arrays()[:2], truth=truth.communities)
+
+
 def knn(n_points, n_neighbors=10):
     """Nearest neighbours among points in 40 Gaussian blobs in 5 dimensions, weighted by closeness."""
 
@@ -144,8 +153,8 @@ def knn(n_points, n_neighbors=10):
 
 
 def load(name):
-    """Return `lfr-NODES-MIXING`, `knn-POINTS` or a real network."""
+    """Return `lfr-NODES-MIXING`, `olfr-NODES-MIXING-SHARE-MEMBERSHIPS`, `knn-POINTS` or a real network."""
     kind, *numbers = name.split("-")
-    if kind == "lfr":
-        return lfr(int(numbers[0]), *map(float, numbers[1:]))
+    if kind in ("lfr", "olfr"):
+        return (lfr if kind == "lfr" else overlapping_lfr)(int(numbers[0]), *map(float, numbers[1:]))
     return knn(*map(int, numbers)) if kind == "knn" else real(name)

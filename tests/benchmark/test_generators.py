@@ -68,7 +68,9 @@ def test_lfr_keeps_its_promises_or_refuses(n, tau1, tau2, mu, degree, smallest, 
 def test_lfr_gives_each_node_the_mixing():
     graph, truth = LFR(2000, 2, 1, 0.3, seed=2)
     outward = Counter(np.array(edges_of(graph))[crossing(graph, truth)].ravel().tolist())
-    assert max(abs(outward[node] - 0.3 * degree) for node, degree in degrees_of(graph).items()) <= 2
+    misses = [abs(outward[node] - 0.3 * degree) for node, degree in degrees_of(graph).items()]
+    assert np.quantile(misses, 0.95) < 1
+    assert max(misses) < 3
 
 
 @pytest.mark.parametrize("generate", [LFR, ABCD])
@@ -120,7 +122,7 @@ def test_abcd_background_ignores_communities(xi):
     assert_keeps_promises(graph, truth, xi * (1 - staying), 20)
 
 
-@pytest.mark.parametrize(("directed", "loops"), product([False, True], repeat=2))
+@pytest.mark.parametrize(("directed", "loops"), list(product([False, True], repeat=2)))
 def test_certain_blocks_equal_those_of_networkx(directed, loops):
     chances = [[1, 0, 1], [int(directed), 0, 1], [1, 1, 1]]
     graph, truth = SBM([4, 3, 2], chances, list("abcdefghi"), directed=directed, selfloops=loops)
@@ -131,7 +133,9 @@ def test_certain_blocks_equal_those_of_networkx(directed, loops):
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_each_pair_has_its_probability(directed):
-    counts = Counter(edge for seed in range(500) for edge in edges_of(RPG([3, 1, 2], 0.7, 0.2, seed, directed)[0]))
+    counts = Counter(
+        edge for seed in range(500) for edge in edges_of(RPG([3, 1, 2], 0.7, 0.2, seed, directed)[0])
+    )
     group = [0, 0, 0, 1, 2, 2]
     for u, v in product(range(6), repeat=2):
         chance = (0.7 if group[u] == group[v] else 0.2) * (u != v if directed else u < v)

@@ -158,7 +158,9 @@ def _join_pools(
 
 
 @tight_kernel
-def _pair(rows: _Rows, stubs: Ids, memberships: Groups, apart: bool, max_steps: int, seed: int, edges: Ids) -> int:
+def _pair(
+    rows: _Rows, stubs: Ids, memberships: Groups, apart: bool, max_steps: int, seed: int, edges: Ids
+) -> int:
     """Join stubs two by two. A bad pair takes over ends of random edges until the stubs freed can join."""
     n_edges = n_bad = 0
     for stub in range(0, stubs.size, 2):
