@@ -69,6 +69,13 @@ def heap_clear(heap: Heap) -> None:
 
 
 @inline
+def child_range(slot: int, size: int) -> tuple[int, int]:
+    """Return the bounds of a slot's children, for `range(*...)`. None has a smaller key than it."""
+    first = slot * np.int64(_CHILDREN) + 1
+    return first, min(first + np.int64(_CHILDREN), size)
+
+
+@inline
 def _precedes(key: float, item: int, other_key: float, other_item: int) -> bool:
     return (key < other_key) | ((key == other_key) & (item < other_item))
 
