@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from coterie.core.errors import InputError, suggest
+from coterie.core.errors import InputError, counted, suggest
 
 if TYPE_CHECKING:
     import pydantic
@@ -119,3 +119,9 @@ def respell(owner: str, given: Mapping[str, Any], known: Collection[str]) -> dic
             raise InputError(f"{owner} got {name!r} twice, once as {spelling!r}; give it once.")
         arguments[name] = value
     return arguments
+
+
+def check_group_count(owner: str, k: int, n_nodes: int) -> None:
+    """Refuse to form more groups than there are nodes."""
+    if k > n_nodes:
+        raise InputError(f"{owner} cannot form k={k:,} groups from {counted(n_nodes, 'node')}; lower k.")
