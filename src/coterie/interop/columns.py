@@ -42,10 +42,11 @@ class ReadOptions:
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+    comments: bool | None = None
 
     def __post_init__(self) -> None:
         check_duplicates(self.duplicates)
-        for name in ("directed", "header"):
+        for name in ("directed", "header", "comments"):
             if getattr(self, name) not in (None, True, False):
                 raise InputError(f"{name} is True, False or None, not {getattr(self, name)!r}.")
         if self.decimal not in (None, ".", ","):
@@ -122,8 +123,10 @@ def find_column(names: Sequence[str], column: Column, role: str) -> str:
     )
 
 
-def choose_roles(names: Sequence[str], numeric: Collection[str], options: ReadOptions) -> Roles:
-    """Pick the columns that the caller named, and the others by their usual names."""
+def choose_roles(
+    names: Sequence[str], numeric: Collection[str], options: ReadOptions, ignored: Collection[str] = ()
+) -> Roles:
+    """Pick the columns that the caller named, and the others by their usual names, unless `ignored`."""
     asked: dict[str, Column | None] = {"source": options.source, "target": options.target}
     asked |= options.kept_columns()
     if options.weight != OWN_WEIGHTS:
@@ -133,6 +136,7 @@ def choose_roles(names: Sequence[str], numeric: Collection[str], options: ReadOp
         raise InputError(
             f"The column {given['source']!r} cannot be both source and target; name two columns."
         )
+    names = [name for name in names if name not in ignored or name in given.values()]
     source, target, guessed = _choose_ends(names, numeric, given)
     weight = given.get("weight")
     if options.weight == OWN_WEIGHTS:

@@ -31,7 +31,7 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     """Return the distinct labels of columns without nulls, and each column as positions in them."""
     types = {column.dtype for column in columns if len(column)}
     if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
-        return _number_integers([column.cast(pl.Int64).to_numpy() for column in columns])
+        return number_integers([column.cast(pl.Int64).to_numpy() for column in columns])
     if types and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
         labels = pl.concat([column.cast(pl.String) for column in columns])
         distinct = labels.unique().sort()
@@ -47,7 +47,10 @@ def _fits_int64(column: pl.Series) -> bool:
     return column.dtype == pl.Int64 or not column.cast(pl.Int64, strict=False).has_nulls()
 
 
-def _number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
+def number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
+    """Do what `number_labels` does, through a table of all ids where they lie close together."""
+    if not any(map(len, columns)):
+        return Nodes([]), [column.astype(np.uint32) for column in columns]
     lowest = min(int(column.min()) for column in columns if column.size)
     span = max(int(column.max()) for column in columns if column.size) - lowest + 1
     if span > _TABLE_SLOTS_A_LABEL * sum(map(len, columns)):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coterie.core.arrays import objects
+from coterie.core.convert import is_table
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
 from coterie.core.nodes import Nodes
@@ -24,6 +25,8 @@ def from_pairs(
 ) -> Graph:
     """Build a graph whose edges may end in a weight, or in a dictionary of attributes."""
     check_duplicates(duplicates)
+    if is_table(edges):
+        raise InputError("Edges here are pairs or triples; pass a table or a path to as_graph.")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2, 3}):
         rows = [_checked_edge(row, position) for position, row in enumerate(rows)]

@@ -7,27 +7,33 @@ import scipy.sparse
 
 from coterie.core.csr import Csr
 from coterie.core.errors import InputError
-from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
-from coterie.core.records import Records
+from coterie.core.workers import require_memory
+from coterie.interop.matrices import check_matrix, graph_from_rows
+
+_BYTES_A_NODE = 48
 
 
 def from_scipy(source: Any, _weight: str | None) -> Graph:
     """Copy an adjacency matrix. It is directed unless it is symmetric."""
-    if source.ndim != 2 or source.shape[0] != source.shape[1]:
-        raise InputError(f"An adjacency matrix must be square, and this one has the shape {source.shape}.")
-    if source.dtype.kind not in "biuf":
-        raise InputError(f"An adjacency matrix must hold real numbers, not {source.dtype}.")
-    matrix = scipy.sparse.csr_array(source.astype(np.float64))
+    check_matrix(source)
+    require_memory(
+        _BYTES_A_NODE * source.shape[0],
+        f"A matrix of {source.shape[0]:,} rows",
+        "number its nodes without gaps.",
+    )
+    try:
+        matrix = source.copy()
+        if hasattr(matrix, "check_format"):  # Its arrays may have been set by hand.
+            matrix.check_format(full_check=True)
+        # Repeated entries add up, which a narrow type could overflow.
+        matrix = scipy.sparse.csr_array(matrix.astype(np.float64, copy=False))
+    except ValueError as error:
+        raise InputError(f"The sparse matrix is not valid ({error}); build it again.") from None
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    rows = Csr.of(matrix.indptr, matrix.indices, matrix.data)
-    directed = not rows.is_symmetric()
-    weighted = bool((matrix.data != 1).any())
-    records = Records(rows.arc_sources(), rows.neighbors, {OWN_WEIGHTS: rows.weights} if weighted else {})
-    if not directed:
-        records = records.take(records.sources <= records.targets)
-    return Graph(Nodes(range(source.shape[0])), records, directed, OWN_WEIGHTS if weighted else None)
+    return graph_from_rows(Nodes(range(source.shape[0])), Csr.of(matrix.indptr, matrix.indices, matrix.data))
 
 
 def to_scipy(graph: Graph) -> scipy.sparse.csr_array:

@@ -17,6 +17,7 @@ def graph_from_table(
     table: pl.DataFrame,
     options: ReadOptions,
     *,
+    roles: Roles | None = None,
     directed: bool | None = None,
     text_labels: bool = False,
     isolated: pl.Series | None = None,
@@ -27,6 +28,8 @@ def graph_from_table(
 
     Parameters
     ----------
+    roles
+        The columns to use, if the caller has chosen them already.
     directed
         What the file states, if anything. `options.directed` overrides it.
     text_labels
@@ -37,9 +40,9 @@ def graph_from_table(
         Says where a row of the table stands in its file, for messages.
     """
     numeric = [name for name, dtype in table.schema.items() if dtype.is_numeric()]
-    roles = choose_roles(table.columns, numeric, options)
+    roles = roles or choose_roles(table.columns, numeric, options)
     notes = [*notes, *_notes_on_roles(roles, table, numeric, options)]
-    ends = [table[roles.source], table[roles.target]]
+    ends = [end.fill_nan(None) if end.dtype.is_float() else end for end in map(table.get_column, roles[:2])]
     for end, role in zip(ends, ("source", "target"), strict=True):
         if end.has_nulls():
             row = end.is_null().arg_true()[0]

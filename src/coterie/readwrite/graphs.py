@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coterie.core.errors import InputError, suggest
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph
@@ -23,9 +23,10 @@ class Format(NamedTuple):
 
 
 FORMATS = {
+    "csv": Format("edge_list:read_delimited"),
     "edgelist": Format("edge_list:read_edge_list"),
-    "matrix": Format("edge_list:read_matrix"),
-    "excel": Format("excel:read_excel", (".xlsx", ".xlsm", ".xls", ".ods"), rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "matrix": Format("matrix:read_matrix"),
+    "excel": Format("excel:read_excel", (".xlsx", ".xlsm", ".xls"), rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
     "parquet": Format("parquet:read_parquet", (".parquet", ".pq"), rb"PAR1\x15"),
     "gml": Format("gml:read_gml", (".gml",), rb"(?:(?:Creator|Version|#)[^\n]*\n\s*)*graph\s*\["),
     "graphml": Format("graphml:read_graphml", (".graphml",), rb"(?=<).*<graphml\b"),
@@ -54,6 +55,7 @@ def read_graph(
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    comments: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Graph:
@@ -74,19 +76,21 @@ def read_graph(
     duplicates
         "sum" counts every repeat of a pair, where a table without weights holds it once.
     format
-        edgelist, matrix, excel, parquet, gml, graphml, gexf, pajek, mtx, metis, sif, konect or
-        json. By default it is told from the extension, or else from the content.
+        csv (any delimited text), edgelist, matrix, excel, parquet, gml, graphml, gexf, pajek, mtx,
+        metis, sif, konect or json. By default it is told from the extension, or else the content.
     header
         Whether a table's first row names its columns. By default it is told from the row.
     separator, decimal
         The character between fields, and the decimal mark, where the file leaves them open.
+    comments
+        Whether lines that start with # or % are skipped. By default they are, unless names do too.
     encoding
         The encoding of text that is not UTF-8 and has no byte order mark, such as "windows-1252".
     sheet
         The name of the sheet to read from a workbook.
     """
     options = ReadOptions(
-        directed, source, target, weight, time, layer, duplicates, header, separator, decimal, sheet
+        directed, source, target, weight, time, layer, duplicates, header, separator, decimal, sheet, comments
     )
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no format {format!r}; {suggest(format.lower(), FORMATS)}")
@@ -95,18 +99,18 @@ def read_graph(
     return _as_asked(read(file, options), file, options).checked()
 
 
-def from_path(path: PathLike, weight: str | None) -> Graph:
-    return read_graph(path, weight=weight)
+def from_path(path: PathLike, weight: str | None, **choices: Any) -> Graph:
+    return read_graph(path, weight=weight, **choices)
 
 
 def detect_format(file: Source) -> str:
-    """Name a file's format. What is no other format is an edge list."""
+    """Name a file's format. What is no other format is delimited text."""
     opening = file.data[:_OPENING_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()
     by_suffix = [name for name, known in FORMATS.items() if file.suffix in known.suffixes]
     by_content = [
         name for name, known in FORMATS.items() if known.opening and re.match(known.opening, opening, re.S)
     ]
-    return [*by_suffix, *by_content, "edgelist"][0]
+    return [*by_suffix, *by_content, "csv"][0]
 
 
 def _as_asked(graph: Graph, file: Source, options: ReadOptions) -> Graph:

@@ -1,0 +1,23 @@
+"""Graphs of libraries that number their nodes, and may hold parallel edges without saying so."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from coterie.core.arrays import Array, Ints
+from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.nodes import Nodes
+from coterie.core.records import Records
+
+
+def graph_from_indices(indices: Ints, ends: Ints, columns: Mapping[str, Array], directed: bool) -> Graph:
+    """Build a graph labelled by `indices`, from a row of two `ends` an edge."""
+    nodes = Nodes(indices)
+    sources, targets = (nodes.find(np.ascontiguousarray(end)) for end in ends.T)
+    first, second = (
+        (sources, targets) if directed else (np.minimum(sources, targets), np.maximum(sources, targets))
+    )
+    pairs = np.sort(first * len(nodes) + second)
+    multigraph = bool((pairs[1:] == pairs[:-1]).any())
+    weight_column = OWN_WEIGHTS if OWN_WEIGHTS in columns else None
+    return Graph(nodes, Records(sources, targets, columns), directed, weight_column, multigraph)

@@ -1,0 +1,177 @@
+"""Delimited edge lists: CSV, TSV, NCOL, and the downloads of SNAP, STRING and Gephi."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+
+import polars as pl
+
+from coterie.core.errors import InputError
+from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.interop.columns import ReadOptions, Roles, choose_roles, find_column
+from coterie.interop.tables import graph_from_table
+from coterie.readwrite.delimited import Table, read_table
+from coterie.readwrite.matrix import graph_from_matrix, is_matrix
+from coterie.readwrite.numbers import holds_numbers
+from coterie.readwrite.source import Source
+
+_THIRD = "2"
+_EPOCH_SIZED = 1e8  # Seconds since 1970 passed this in 1973.
+_DATES_AS_NUMBERS = (19000101, 21001231)
+_LONG_ASCENT = 1000
+_ROWS_COMPARED = 10_000
+_MAX_ATTRIBUTES = 100
+
+
+def read_delimited(file: Source, options: ReadOptions) -> Graph:
+    """Read a table as a matrix if it looks like one, and else as a list of edges."""
+    table = read_table(file, options)
+    picks_columns = options.source is not None or options.target is not None
+    build = graph_from_matrix if not picks_columns and is_matrix(table) else _graph_from_edges
+    return build(table, options)
+
+
+def read_edge_list(file: Source, options: ReadOptions) -> Graph:
+    return _graph_from_edges(read_table(file, options), options)
+
+
+def _graph_from_edges(table: Table, options: ReadOptions) -> Graph:
+    if table.frame.width < 2:
+        if table.frame.is_empty():
+            raise table.file.error("there are no edges; give a row an edge, such as 'ann,bob'.")
+        raise table.file.error(
+            "the row has 1 field where an edge needs 2; "
+            "name the separator with separator=, or the format with format=.",
+            int(table.lines[0]),
+        )
+    notes = list(table.notes)
+    frame, roles = (_unnamed_columns if table.header is None else _named_columns)(table, options, notes)
+    converted = []
+    for column in frame:
+        if column.name == roles.weight and column.name not in roles[:2]:
+            converted.append(table.numbers(column, options.decimal).alias(column.name))
+        elif column.name not in (*roles[:2], roles.kept.get("layer")) and holds_numbers(column):
+            with suppress(InputError):  # It stays text, as nothing says that it must be numbers.
+                converted.append(table.numbers(column, options.decimal).alias(column.name))
+    return graph_from_table(
+        frame.with_columns(converted),
+        options,
+        roles=roles,
+        directed=_stated_direction(table.opening_comments),
+        text_labels=True,
+        notes=notes,
+        place=table.place,
+    )
+
+
+def _named_columns(table: Table, options: ReadOptions, _notes: list[str]) -> tuple[pl.DataFrame, Roles]:
+    frame = table.frame
+    numeric = [column.name for column in frame if holds_numbers(column)]
+    # Without a name, a column is a margin or the row numbers of pandas or R.
+    unnamed = [name for name, cell in zip(frame.columns, table.header or (), strict=True) if not cell]
+    roles = choose_roles(frame.columns, numeric, options, unnamed)
+    return frame.drop(set(unnamed) - {*roles[:3], *roles.kept.values()}), roles
+
+
+def _unnamed_columns(table: Table, options: ReadOptions, notes: list[str]) -> tuple[pl.DataFrame, Roles]:
+    """Without a header, the ends come first, and a third column of numbers is the weight."""
+    frame = table.frame
+    if (
+        frame.width == 3
+        and frame[_THIRD].dtype == pl.String
+        and frame[_THIRD].str.contains(r"^\{.*\}$").all()
+    ):
+        frame = frame.drop(_THIRD).with_columns(_attribute_columns(frame[_THIRD]))
+    names = frame.columns
+    asked = [options.source, options.target, *options.kept_columns().values()]
+    if options.weight != OWN_WEIGHTS:
+        asked.append(options.weight)
+    taken = {find_column(names, column, "asked") for column in asked if column is not None}
+    free = [column.name for column in frame if column.name not in taken and column.null_count() < len(column)]
+    if options.source is None and options.target is None:
+        _check_ends_come_first(table, frame.select(free[:3]))
+    ends = [free.pop(0) if end is None and free else end for end in (options.source, options.target)]
+    numeric = [name for name in free if holds_numbers(frame[name])]
+    roles = choose_roles(names, numeric, replace(options, source=ends[0], target=ends[1]))
+    _note_lone_first_edge(frame[roles.source], frame[roles.target], options, notes)
+
+    after_ends = str(max(map(names.index, roles[:2])) + 1)
+    if options.weight == OWN_WEIGHTS and after_ends in numeric:
+        weights = table.numbers(frame[after_ends], options.decimal)
+        if "time" not in roles.kept and _looks_like_time(weights):
+            raise table.file.error(
+                f"column {after_ends} (counting from 0) could hold times or weights; say which with "
+                f"time={after_ends} or weight={after_ends}, or ignore it with weight=None."
+            )
+        notes.append(
+            f"There is no header, so the {'third' if after_ends == _THIRD else 'next'} column is the weight."
+        )
+        frame = frame.drop(after_ends).with_columns(weights.alias(OWN_WEIGHTS))
+        roles = roles._replace(weight=OWN_WEIGHTS)
+    return frame, roles
+
+
+def _attribute_columns(dictionaries: pl.Series) -> list[pl.Series]:
+    """Take apart the `{'weight': 4}` that networkx writes after each edge."""
+    found = (
+        dictionaries.str.extract_all(r"(^\{|, )'[^']+': ").explode().drop_nulls().unique(maintain_order=True)
+    )
+    keys = dict.fromkeys(key.split("'")[1] for key in found.head(_MAX_ATTRIBUTES))
+    value = r"""(?:np\.\w+\()?('[^']*'|"[^"]*"|[^,)}]*)"""
+    return [
+        dictionaries.str.extract(rf"(?:^\{{|, )'{pl.escape_regex(key)}': {value}")
+        .str.strip_chars("'\"")
+        .alias(key)
+        for key in keys
+        if not key.isdecimal()
+    ]
+
+
+def _check_ends_come_first(table: Table, columns: pl.DataFrame) -> None:
+    """Refuse rows such as "time, ann, bob" or "ann, likes, bob", where other columns share the nodes."""
+    if columns.width < 3:
+        return
+    values = [set(column.head(_ROWS_COMPARED).drop_nulls().cast(pl.String)) for column in columns]
+    if values[0] & values[1]:
+        return
+    for first, second in combinations(range(3), 2):
+        # Small ids meet small weights by chance.
+        enough = 20 if columns.dtypes[second] == pl.Int64 else 2
+        n_shared = len(values[first] & values[second])
+        if n_shared >= max(enough, len(values[first] | values[second]) / 4):
+            raise table.file.error(
+                f"columns {columns.columns[first]} and {columns.columns[second]} (counting from 0) share "
+                "their values and the first two do not; name the ends with source= and target=."
+            )
+
+
+def _note_lone_first_edge(
+    sources: pl.Series, targets: pl.Series, options: ReadOptions, notes: list[str]
+) -> None:
+    """Say so if the first row may be a header after all, as its names never come again."""
+    if options.header is None and sources.dtype == targets.dtype == pl.String and len(sources) > 2:
+        first = [sources[0], targets[0]]
+        if not any((end.slice(1) == name).any() for end in (sources, targets) for name in first if name):
+            notes.append(
+                f"The first row ({first[0]!r}, {first[1]!r}) was read as an edge; "
+                "if it names the columns, say so with header=True."
+            )
+
+
+def _looks_like_time(numbers: pl.Series) -> bool:
+    values = numbers.drop_nulls().to_numpy()
+    lowest, highest = values.min(), values.max()
+    whole = bool((values % 1 == 0).all()) if values.dtype.kind == "f" else True
+    dates = whole and _DATES_AS_NUMBERS[0] <= lowest and highest <= _DATES_AS_NUMBERS[1]
+    epochs = lowest >= _EPOCH_SIZED and (whole or highest < 30 * _EPOCH_SIZED)
+    ascent = whole and values.size >= _LONG_ASCENT and lowest < highest and (values[1:] >= values[:-1]).all()
+    return bool(dates or epochs or ascent)
+
+
+def _stated_direction(comments: list[str]) -> bool | None:
+    """Read SNAP's "# Directed graph: ..."."""
+    for comment in comments:
+        if stated := re.match(r"(un)?directed( (graph|network)\b|$)", comment, re.IGNORECASE):
+            return not stated[1]
+    return None

@@ -1,0 +1,119 @@
+"""Excel workbooks. A sheet is read as the CSV file that it would be saved as, at full precision."""
+
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+
+import fastexcel
+import polars as pl
+
+from coterie.core.errors import suggest
+from coterie.core.graph import Graph
+from coterie.interop.columns import ReadOptions, usual_ends
+from coterie.readwrite.edge_list import read_delimited
+from coterie.readwrite.source import Source, check_expansion
+
+_BYTES_A_CELL = 8
+_HEADER_ROWS = 30
+_CELL_ADDRESS = r"""\br\s*=\s*["']\$?[A-Za-z]*\$?\d+"""
+
+
+def read_excel(file: Source, options: ReadOptions) -> Graph:
+    text, options, notes = sheet_as_text(file, options)
+    graph = read_delimited(text, options)
+    return replace(graph, source_notes=(*notes, *graph.source_notes))
+
+
+def sheet_as_text(file: Source, options: ReadOptions) -> tuple[Source, ReadOptions, list[str]]:
+    """Return a sheet as delimited text whose lines are its rows, how to read that, and notes."""
+    try:
+        if file.data.startswith(b"PK"):
+            _check_extent(file)
+        book = fastexcel.read_excel(file.data)
+        name = _choose_sheet(book, file, options.sheet)
+        cells = _cells(book, name)
+    except (
+        fastexcel.FastExcelError,
+        pl.exceptions.PanicException,
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        reason = str(error).partition("\n")[0]
+        raise file.error(f"this is not a whole workbook ({reason}); save it again as .xlsx.") from None
+    text = cells.write_csv(include_header=False, separator="\t") if cells.width else ""
+    notes = (
+        [f"The sheet {name!r} was read; sheet= picks another."]
+        if options.sheet is None and len(book.sheet_names) > 1
+        else []
+    )
+    return (
+        Source(f"{file.name}, sheet {name!r}", file.file_name, text.encode()),
+        replace(options, separator="\t"),
+        notes,
+    )
+
+
+def _check_extent(file: Source) -> None:
+    """Refuse what would fill memory: the parser lays out every cell up to the farthest one."""
+    archive = zipfile.ZipFile(io.BytesIO(file.data))
+    if "[Content_Types].xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
+        raise file.error("only .xlsx and .xls workbooks can be read; save it as .xlsx or CSV.")
+    check_expansion(sum(member.file_size for member in archive.infolist()), file)
+    for member in archive.namelist():
+        xml = archive.read(member)
+        if b"sheetData" in xml:
+            addresses = (
+                pl.Series([xml.decode("latin-1")]).str.extract_all(_CELL_ADDRESS).explode().drop_nulls()
+            )
+            n_rows = addresses.str.extract(r"(\d+)$").cast(pl.Float64).max() or 0
+            letters = addresses.str.extract(r"([A-Za-z]+)\$?\d+$").drop_nulls().unique()
+            n_columns = max(map(_column_number, letters), default=1)
+            check_expansion(int(min(_BYTES_A_CELL * n_rows * n_columns, 2**62)), file)  # type: ignore[operator, type-var, arg-type]
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("@")) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, file: Source, asked: str | None) -> str:
+    """Take the only sheet with content, or the only one that is headed or named like edges."""
+    if asked is not None:
+        if asked not in book.sheet_names:
+            raise file.error(f"there is no sheet {asked!r}; {suggest(str(asked), book.sheet_names)}")
+        return asked
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    tops = {name: _load(book, name, "string", _HEADER_ROWS).fill_null("") for name in book.sheet_names}
+    filled = [name for name, top in tops.items() if not top.is_empty()]
+    headed = [name for name in filled if any(map(usual_ends, tops[name].rows()))]
+    named = [name for name in headed or filled if re.search("edge|link", name, re.IGNORECASE)]
+    for candidates in (filled, headed, named):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise file.error(
+        f"cannot tell which of the sheets {book.sheet_names} holds the edges; name it with sheet=."
+    )
+
+
+def _load(
+    book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType, n_rows: int | None = None
+) -> pl.DataFrame:
+    return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=n_rows, dtypes=dtype).to_polars()
+
+
+def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    # As text, the parser rounds numbers to nine places; as numbers, it drops text and leading zeros.
+    texts, numbers = _load(book, name, "string"), _load(book, name, "float")
+    return pl.DataFrame(
+        [
+            number.cast(pl.String).zip_with(
+                (text.cast(pl.Float64, strict=False) != number).fill_null(False), text
+            )
+            for text, number in zip(texts, numbers, strict=True)
+        ]
+    )

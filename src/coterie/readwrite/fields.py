@@ -1,0 +1,224 @@
+"""Delimited text cut into fields.
+
+Polars parses values fast, but knows no runs of spaces, pads short rows in silence and cannot name
+a line. So one pass here rewrites the text in a tidy form, without quotes, comments, padding or
+empty rows, and records where each row stood. Polars reads that.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Array, Flags, Ints, frozen
+from coterie.core.jit import inline, tight_kernel
+
+SPACES = " "
+MAX_COLUMNS = 50_000
+
+# Which lines that start with # or % are comments: none, those where no word touches it, or all.
+NO_COMMENTS, SPACED_COMMENTS, ALL_COMMENTS = range(3)
+
+_ORDINARY, _BLANK, _SEPARATOR, _LINE_END, _FORBIDDEN = range(5)
+_FIELD_MARK, _ROW_MARK = "\x1f", "\x1e"
+_END_FIELD, _END_ROW = ord(_FIELD_MARK), ord(_ROW_MARK)
+_QUOTE, _HASH, _PERCENT, _BRACE, _MINUS, _ZERO, _NINE, _SPACE, _LF, _CR = b'"#%{-09 \n\r'
+_MAX_DIGITS = 18
+_BLOCK_BYTES = 2**24
+
+_UNCLOSED_QUOTE, _TEXT_AFTER_QUOTE, _NOT_TEXT, _TOO_WIDE = range(1, 5)
+_FAULTS = {
+    _UNCLOSED_QUOTE: "a quote opens and never closes; close it, or check that the file is whole.",
+    _TEXT_AFTER_QUOTE: "text follows a closing quote; quote the whole field, and double any quote inside it.",
+    _NOT_TEXT: "this is not text; name the file's format with format=, or its encoding with encoding=.",
+    _TOO_WIDE: f"the row has more than {MAX_COLUMNS:,} fields; give the graph as a list of edges.",
+}
+
+
+class Dialect(NamedTuple):
+    """`SPACES` as the separator stands for any run of spaces and tabs."""
+
+    separator: str
+    comments: int
+
+
+class Cursor(NamedTuple):
+    position: int = 0
+    line: int = 1
+
+
+class Block(NamedTuple):
+    """Rows in tidy form. A row's `filled` width leaves out the empty fields at its end.
+
+    Reading stopped at `end`; `fault` says why, if the next row is malformed.
+    """
+
+    tidy: Array
+    lines: Ints
+    widths: Ints
+    filled: Ints
+    holds_text: Flags
+    end: Cursor
+    fault: str | None
+
+    def rows(self) -> list[list[str]]:
+        return [row.split(_FIELD_MARK) for row in self.tidy.tobytes().decode().split(_ROW_MARK)[:-1]]
+
+    def frame(self, width: int) -> pl.DataFrame:
+        """Return the first columns, named by position: Int64 if all are plain integers, else text."""
+        schema = {str(column): pl.String if self.holds_text[column] else pl.Int64 for column in range(width)}
+        header = (_FIELD_MARK.join(schema) + _ROW_MARK).encode()
+        return pl.read_csv(
+            b"".join((header, self.tidy.data)),
+            separator=_FIELD_MARK,
+            eol_char=_ROW_MARK,
+            quote_char=None,
+            schema=schema,
+            truncate_ragged_lines=True,
+        )
+
+
+def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**19) -> Block:
+    """Tidy the next rows of UTF-8 `data`, which must end with a line end."""
+    kinds = np.full(256, _ORDINARY, np.uint8)
+    kinds[list(b" \t")] = _SEPARATOR if dialect.separator == SPACES else _BLANK
+    kinds[ord(dialect.separator)] = _SEPARATOR
+    kinds[[_LF, _CR]] = _LINE_END
+    kinds[[0, _END_FIELD, _END_ROW]] = _FORBIDDEN
+    room = len(data) - start.position
+    tidy, shapes = np.empty(room, np.uint8), np.empty((3, min(max_rows, room)), np.int64)
+    holds_text = np.zeros(MAX_COLUMNS, bool)
+    text = frozen(np.frombuffer(data, np.uint8))
+    position, line, n_rows, n_bytes, fault = _tidy_rows(
+        text, *start, kinds, dialect.comments, tidy, shapes, holds_text
+    )
+    lines, widths, filled = shapes[:, :n_rows]
+    return Block(
+        tidy[:n_bytes], lines, widths, filled, holds_text, Cursor(position, line), _FAULTS.get(fault)
+    )
+
+
+def read_blocks(data: bytes, dialect: Dialect, start: Cursor) -> Iterator[Block]:
+    """Yield blocks to the end of the data, or to the first fault."""
+    while start.position < len(data):
+        yield (block := read_block(data, dialect, start))
+        if block.fault:
+            return
+        start = block.end
+
+
+@tight_kernel
+def _tidy_rows(
+    text: Array,
+    at: int,
+    line: int,
+    kinds: Array,
+    comments: int,
+    tidy: Array,
+    shapes: Array,
+    holds_text: Flags,
+) -> tuple[int, int, int, int, int]:
+    # The line end that closes the text stops every scan, so only quotes test for the end.
+    by_spaces = kinds[_SPACE] == _SEPARATOR
+    padding = _SEPARATOR if by_spaces else _BLANK
+    n_rows = n_bytes = 0
+    while at < text.size and n_rows < shapes.shape[1] and n_bytes < _BLOCK_BYTES:
+        at = _skip(text, at, kinds, padding)
+        end, row_line, width, filled = n_bytes, line, 0, 0
+        more = not _opens_comment(text, at, kinds, comments)
+        while more:
+            start = end
+            if _byte(text, at) == _QUOTE:
+                at, end, n_line_ends = _copy_quoted(text, at + 1, kinds, tidy, end)
+                if at == text.size:
+                    return at, line, n_rows, n_bytes, _UNCLOSED_QUOTE
+                line += n_line_ends
+                at = _skip(text, at, kinds, _BLANK)
+                if kinds[_byte(text, at)] == _ORDINARY:
+                    return at, line - n_line_ends, n_rows, n_bytes, _TEXT_AFTER_QUOTE
+            else:
+                # networkx ends a line with a dictionary of attributes, which holds spaces.
+                is_dictionary = by_spaces and width == 2 and _byte(text, at) == _BRACE
+                stop = _LINE_END if is_dictionary else _SEPARATOR
+                while kinds[_byte(text, at)] < stop:
+                    tidy[np.uint64(end)] = _byte(text, at)
+                    at, end = at + 1, end + 1
+                while end > start and kinds[_byte(tidy, end - 1)] != _ORDINARY:
+                    end -= 1
+            kind = kinds[_byte(text, at)]
+            if kind == _FORBIDDEN or width == MAX_COLUMNS:
+                return at, line, n_rows, n_bytes, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
+            if end > start:
+                filled = width + 1
+                holds_text[width] = holds_text[width] or not _is_plain_integer(tidy, start, end)
+            tidy[np.uint64(end)] = _END_FIELD
+            end, width = end + 1, width + 1
+            more = kind == _SEPARATOR
+            if more:
+                at = _skip(text, at + 1, kinds, padding)
+                if by_spaces:
+                    remark = comments != NO_COMMENTS and _byte(text, at) == _HASH
+                    ended = kinds[_byte(text, at)] == _LINE_END
+                    more = not (ended or (remark and kinds[_byte(text, at + 1)] != _ORDINARY))
+        if filled:
+            tidy[end - 1] = _END_ROW
+            shapes[0, n_rows], shapes[1, n_rows], shapes[2, n_rows] = row_line, width, filled
+            n_rows, n_bytes = n_rows + 1, end
+        while kinds[_byte(text, at)] != _LINE_END:
+            at += 1
+        at += 1 if _ends_line(text, at) else 2
+        line += 1
+    return at, line, n_rows, n_bytes, 0
+
+
+@inline
+def _byte(text: Array, at: int) -> int:
+    return text[np.uint64(at)]
+
+
+@inline
+def _skip(text: Array, at: int, kinds: Array, kind: int) -> int:
+    while kinds[_byte(text, at)] == kind:
+        at += 1
+    return at
+
+
+@inline
+def _ends_line(text: Array, at: int) -> bool:
+    """Tell the last byte of LF, CRLF or a bare CR."""
+    return _byte(text, at) == _LF or (_byte(text, at) == _CR and (at + 1 == text.size or text[at + 1] != _LF))
+
+
+@inline
+def _opens_comment(text: Array, at: int, kinds: Array, comments: int) -> bool:
+    mark = _byte(text, at)
+    if comments == NO_COMMENTS or (mark != _HASH and mark != _PERCENT):
+        return False
+    return comments == ALL_COMMENTS or text[at + 1] == mark or kinds[text[at + 1]] != _ORDINARY
+
+
+@inline
+def _copy_quoted(text: Array, at: int, kinds: Array, tidy: Array, end: int) -> tuple[int, int, int]:
+    """Copy up to the closing quote. Return the position after it, the new end and the lines passed."""
+    n_line_ends = 0
+    while at < text.size and kinds[_byte(text, at)] != _FORBIDDEN:
+        if _byte(text, at) == _QUOTE:
+            at += 1
+            if _byte(text, at) != _QUOTE:
+                break
+        n_line_ends += _ends_line(text, at)
+        tidy[np.uint64(end)] = _byte(text, at)
+        at, end = at + 1, end + 1
+    return at, end, n_line_ends
+
+
+@inline
+def _is_plain_integer(tidy: Array, start: int, end: int) -> bool:
+    first = start + (_byte(tidy, start) == _MINUS)
+    if not 0 < end - first <= _MAX_DIGITS or (_byte(tidy, first) == _ZERO and end - start > 1):
+        return False
+    plain = True
+    for at in range(first, end):
+        plain &= _ZERO <= _byte(tidy, at) <= _NINE
+    return plain

@@ -1,0 +1,103 @@
+"""Adjacency matrices as delimited text, with or without labels."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Floats
+from coterie.core.graph import Graph
+from coterie.interop.columns import ReadOptions, usual_ends
+from coterie.interop.labels import number_labels, typed_labels
+from coterie.interop.matrices import (
+    WIDEST_EDGE_LIST,
+    graph_from_dense,
+    graph_from_entries,
+    is_unlabelled_matrix,
+)
+from coterie.readwrite.delimited import Table, read_table
+from coterie.readwrite.numbers import holds_numbers, read_numbers
+from coterie.readwrite.source import Source
+
+
+def read_matrix(file: Source, options: ReadOptions) -> Graph:
+    return graph_from_matrix(read_table(file, options), options)
+
+
+def is_matrix(table: Table) -> bool:
+    """Tell a matrix from a list of edges, by its labels or else by its shape."""
+    frame, header = table.frame, table.header
+    if frame.width < 3 or frame.is_empty():
+        return False
+    if header is not None and sorted(header[1:]) == sorted(_first_cells(table, frame.width)):
+        return True
+    numeric = all(holds_numbers(column) or column.null_count() == len(column) for column in frame[:, 1:20])
+    if not numeric or (header is not None and usual_ends(header)):
+        return False
+    if header is not None and not header[0]:
+        numbered = frame.dtypes[0] == pl.Int64 and (frame[:, 0].diff() == 1).all()
+        return not numbered or frame.width > WIDEST_EDGE_LIST
+    if frame.height != frame.width or not holds_numbers(frame[:, 0]):
+        return False
+    return frame.width > WIDEST_EDGE_LIST or is_unlabelled_matrix(_entries(table, frame, None))
+
+
+def graph_from_matrix(table: Table, options: ReadOptions) -> Graph:
+    """Build a graph that is directed unless the matrix is symmetric, or has two sides."""
+    frame, header = table.frame, table.header
+    has_row_labels = header is not None and (
+        frame.width != frame.height or not header[0] or not holds_numbers(frame[:, 0])
+    )
+    entries = _entries(table, frame[:, 1:] if has_row_labels else frame, options.decimal)
+    notes = (*table.notes, "The table was read as an adjacency matrix.")
+    if header is None:
+        if frame.height != frame.width:
+            raise table.file.error(
+                f"a matrix without labels must be square, and this is {frame.height:,} by {frame.width:,}."
+            )
+        return replace(graph_from_dense(entries, None, options.directed), source_notes=notes)
+
+    row_labels = _first_cells(table, frame.height) if has_row_labels else header
+    column_labels = header[1:] if has_row_labels else header
+    for labels, kind in ((row_labels, "rows"), (column_labels, "columns")):
+        if len(set(labels)) < len(labels):
+            raise table.file.error(
+                f"two {kind} are labelled {Counter(labels).most_common(1)[0][0]!r}; rename one."
+            )
+    sides = typed_labels(pl.Series(row_labels, dtype=pl.String), pl.Series(column_labels, dtype=pl.String))
+    nodes, (row_nodes, column_nodes) = number_labels(*sides)
+    rows, columns = np.nonzero(entries)
+    cells = (nodes, row_nodes[rows], column_nodes[columns], entries[rows, columns])
+    if len(nodes) == len(row_labels) == len(column_labels):
+        return replace(graph_from_entries(*cells, options.directed), source_notes=notes)
+    if len(nodes) < len(row_labels) + len(column_labels):
+        stray = min(set(row_labels) ^ set(column_labels))
+        raise table.file.error(
+            f"rows and columns share some labels but not {stray!r}; check that the matrix is whole, "
+            "or label its two sides apart.",
+            int(table.lines[-1]) if table.lines.size else None,
+        )
+    side = np.zeros(len(nodes), np.int64)
+    side[column_nodes] = 1
+    return replace(
+        graph_from_entries(*cells, bool(options.directed)),
+        node_attributes={"bipartite": side},
+        source_notes=(*notes, "Its rows and its columns are the two sides of the network."),
+    )
+
+
+def _first_cells(table: Table, most: int) -> list[str]:
+    return table.frame[:, 0].head(most).cast(pl.String).fill_null("").to_list()
+
+
+def _entries(table: Table, cells: pl.DataFrame, decimal: str | None) -> Floats:
+    """Read all cells as one column, so that one decimal mark holds. An empty cell is 0."""
+    if cells.is_empty():
+        raise table.file.error("the matrix has no cells; give a row of numbers for each node.")
+    kind = pl.String if pl.String in cells.dtypes else pl.Int64
+    column = pl.concat(cells.cast(kind).get_columns(), rechunk=True)
+    numbers = read_numbers(
+        column, decimal, table.separator == ";", lambda cell: table.place(cell % cells.height)
+    )
+    return numbers.fill_null(0).to_numpy().reshape(cells.width, cells.height).T
