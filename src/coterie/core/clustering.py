@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -148,6 +149,10 @@ class Clustering:
     def summary(self, top: int = 10) -> str:
         """Describe the result in words, with the central members of the `top` largest communities."""
         return summarize(self, top)
+
+    def to_json(self) -> str:
+        """Return all but the graph as JSON, for `readwrite.read_community_from_json_string`."""
+        return resolve_name("coterie.readwrite.clustering_json:to_json")(self)
 
     def __repr__(self) -> str:
         found = counted(self.n_communities, "community", "communities")

@@ -1,0 +1,219 @@
+"""`write_clustering` and `read_clustering`: results and ground truth in any format."""
+
+from collections import Counter
+from pkgutil import resolve_name
+from typing import Any
+
+import polars as pl
+
+from coterie.core.clustering import Clustering
+from coterie.core.coerce import ClusteringLike, as_clustering
+from coterie.core.convert import GraphLike, convert
+from coterie.core.errors import InputError, suggest
+from coterie.core.graph import Graph
+from coterie.core.nodes import Nodes
+from coterie.interop.columns import Column, ReadOptions, listing
+from coterie.readwrite.clustering_json import result_of, write_community_json
+from coterie.readwrite.community_lines import Rows, find_separator, from_lines, split_rows
+from coterie.readwrite.graphs import FORMATS, detect_format
+from coterie.readwrite.matching import match_labels, onto_graph
+from coterie.readwrite.memberships import (
+    COMMUNITY_WORDS,
+    from_rows,
+    from_table,
+    from_values,
+    header_row,
+    usual_column,
+)
+from coterie.readwrite.output import output_format, write_bytes
+from coterie.readwrite.source import PathLike, Source, open_source
+from coterie.readwrite.table_output import TABLE_FORMATS, write_table
+from coterie.readwrite.values import label_text, parse_json
+from coterie.readwrite.xml_output import to_gexf, to_graphml
+
+_GRAPH_WRITERS = {"graphml": to_graphml, "gexf": to_gexf}
+OUTPUT_FORMATS = (*TABLE_FORMATS, "json", *_GRAPH_WRITERS)
+_WITH_ATTRIBUTES = ("gml", "graphml", "gexf", "pajek")
+_INPUT_FORMATS = ("table", "lines", "labels", "json", "excel", "parquet", *_WITH_ATTRIBUTES)
+
+
+def write_clustering(found: ClusteringLike, path: PathLike, *, format: str | None = None) -> list[str]:
+    """Write a result, whole or not at all, and return notes for the user on what had to change.
+
+    Parameters
+    ----------
+    found
+        The result.
+    path
+        A path, "-" for standard output, or an open file. A final .gz compresses it.
+    format
+        csv, tsv, parquet or xlsx for a row a membership; json for everything but the graph; graphml
+        or gexf for the graph with the attribute `community`. By default the extension, or else csv.
+    """
+    format = output_format(path, format, OUTPUT_FORMATS)
+    result: Any = found if hasattr(found, "to_frame") and hasattr(found, "to_json") else as_clustering(found)
+    if format in TABLE_FORMATS:
+        return write_table(result.to_frame(), path, format=format)
+    if format == "json":
+        write_community_json(result, path)
+    else:
+        write_bytes(_GRAPH_WRITERS[format](result), path)
+    return []
+
+
+def read_clustering(
+    path: PathLike,
+    graph: GraphLike = None,
+    *,
+    node: Column | None = None,
+    community: Column | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    drop_unknown: bool = False,
+) -> Clustering:
+    """Read a result or a ground truth.
+
+    Parameters
+    ----------
+    path
+        A path, "-" for standard input, or an open file; it may be compressed.
+    graph
+        The graph whose own labels the result should hold, so that `8` in a file finds the node "8".
+    node, community
+        A table's columns, by name or position. In a graph's file, `community` is a node attribute.
+        Found by their usual names.
+    format
+        table (a node and its community a row), lines (a community a line), labels (a line for each
+        node of `graph`), json, excel, parquet, gml, graphml, gexf or pajek. By default it is told
+        from the file.
+    header, separator, encoding, sheet
+        As for `read_graph`.
+    drop_unknown
+        Whether to leave out nodes that the graph lacks, in place of refusing them.
+    """
+    if format is not None and format not in _INPUT_FORMATS:
+        raise InputError(f"There is no format {format!r}; {suggest(format.lower(), _INPUT_FORMATS)}")
+    file = open_source(path, encoding)
+    snapshot = None if graph is None else convert(graph)
+    kind = format or detect_format(file)
+    options = ReadOptions(weight=None, header=header, sheet=sheet)
+    document = parse_json(file) if kind == "json" else {}
+    if kind == "json" and not (
+        isinstance(document, dict) and "nodes" in document and "class" not in document
+    ):
+        found = result_of(document, file, snapshot)
+    elif kind == "json" or kind in _WITH_ATTRIBUTES:
+        own: Graph = resolve_name(f"coterie.readwrite.{FORMATS[kind].reader}")(file, options)
+        found = _from_attribute(own, community, _names_in(own, snapshot))
+        graph = own if graph is None else graph
+    elif kind in ("excel", "parquet"):
+        table = _read_table(file, kind, options)
+        as_stored = (lambda label: label) if kind == "parquet" else None
+        found = from_table(table, file, list(range(2, table.height + 2)), node, community, as_stored)
+    else:
+        rows = _without_comments(split_rows(file, separator or find_separator(file, spaces=True)))
+        is_table = (node, community, header) != (None, None, None)
+        layout = format or ("table" if is_table else _layout(rows, file))
+        if layout == "table":
+            found = from_rows(rows, file, node, community, header)
+        else:
+            found = (
+                from_lines(rows, file, snapshot) if layout == "lines" else _from_labels(rows, file, snapshot)
+            )
+    try:
+        return onto_graph(found, graph, drop_unknown)
+    except InputError as error:
+        raise file.error(str(error)) from None
+
+
+def clustering_from_attribute(graph: GraphLike, attribute: str | None = None) -> Clustering:
+    """Return the communities that a node attribute names; by default one of the usual names.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> clustering_from_attribute(nx.karate_club_graph(), "club").community_names
+    ['Mr. Hi', 'Officer']
+    """
+    snapshot = convert(graph)
+    return onto_graph(_from_attribute(snapshot, attribute, snapshot.nodes), graph)
+
+
+def _from_attribute(graph: Graph, attribute: Column | None, nodes: Nodes) -> Clustering:
+    names = list(graph.node_attributes)
+    if attribute is None and "communities" in names and "community" in names:
+        attribute = "communities"  # We write both where communities overlap.
+    name = usual_column(names, COMMUNITY_WORDS[:-1]) if attribute is None else attribute
+    if name not in names:
+        wanted = "that is named like communities" if attribute is None else repr(attribute)
+        remedy = f"name one of {listing(names)}" if names else "they have none at all"
+        raise InputError(f"The nodes have no attribute {wanted}; {remedy}.")
+    values = graph.node_attributes[str(name)].tolist()
+    several = [value if isinstance(value, list | set | frozenset) else [value] for value in values]
+    texts = [[label_text(each) for each in value if each is not None] for value in several]
+    found = from_values(nodes, pl.Series(texts, dtype=pl.List(pl.String)))
+    found.method_name = str(name)
+    return found
+
+
+def _names_in(own: Graph, graph: Graph | None) -> Nodes:
+    """Return a file's labels, or its ids if those are what the graph knows."""
+    if graph is None or "id" not in own.node_attributes:
+        return own.nodes
+    ids = own.node_attributes["id"].tolist()
+    if not set(map(type, ids)) <= {int, str} or len(set(ids)) < len(ids):
+        return own.nodes
+    return max(own.nodes, Nodes(ids), key=lambda labels: int((match_labels(labels, graph.nodes) >= 0).sum()))
+
+
+def _read_table(file: Source, kind: str, options: ReadOptions) -> pl.DataFrame:
+    import io
+
+    return (
+        pl.read_parquet(io.BytesIO(file.data)) if kind == "parquet" else pl.read_excel(io.BytesIO(file.data))
+    )
+
+
+def _without_comments(rows: Rows) -> Rows:
+    """Drop lines such as "# from SNAP", but not `#metoo`, which may be a node, or a header."""
+    top = header_row(rows)
+    kept = [
+        row
+        for row, cells in enumerate(rows.cells)
+        if row == top or rows.quoted or cells[0].partition(" ")[0].strip("#%") or not cells[0]
+    ]
+    cells = [rows.cells[row] for row in kept]
+    return Rows(cells, [rows.lines[row] for row in kept], rows.quoted)
+
+
+def _layout(rows: Rows, file: Source) -> str:
+    """Tell a table from a community a line, and refuse what may be either."""
+    if not rows.cells:
+        raise file.error("the file is empty; give it a community a line, or a node and its community a row.")
+    if header_row(rows) is not None:
+        return "table"
+    widths = [sum(map(bool, cells)) for cells in rows.cells]
+    width = Counter(widths).most_common(1)[0][0]
+    usual = [cells for cells, own in zip(rows.cells, widths, strict=True) if own == width]
+    firsts, lasts = ({list(filter(None, cells))[end] for cells in usual} for end in (0, -1))
+    if width == 2 and len(lasts) < len(usual) and (len(usual) == len(widths) or 2 * len(lasts) <= len(usual)):
+        return "table"
+    repeats = min(len(firsts), len(lasts)) < len(usual)
+    if len(usual) < len(widths) or not (repeats or (width == 2 and len(usual) > 1)):
+        return "lines"
+    raise file.error(
+        "cannot tell what a line holds; say format='lines' for a community, format='table' for a node "
+        "and its community, or format='labels' for the community of each node in turn."
+    )
+
+
+def _from_labels(rows: Rows, file: Source, graph: Graph | None) -> Clustering:
+    nodes = Nodes(range(len(rows.cells))) if graph is None else graph.nodes
+    if len(rows.cells) != len(nodes):
+        raise file.error(f"there are {len(rows.cells):,} labels for {len(nodes):,} nodes; give one a node.")
+    return from_values(
+        nodes, pl.Series([list(filter(None, cells)) for cells in rows.cells], dtype=pl.List(pl.String))
+    )

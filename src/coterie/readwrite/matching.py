@@ -1,0 +1,106 @@
+"""Putting a clustering that was read onto the graph that it belongs to."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from coterie.core.arrays import Ints, frozen
+from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.coerce import as_clustering
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.edge_clustering import EdgeClustering, refuse_absent_edges
+from coterie.core.errors import InputError, counted
+from coterie.core.fuzzy_clustering import FuzzyNodeClustering
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.core.nodes import Nodes
+from coterie.readwrite.values import label_text
+
+
+def match_labels(labels: Nodes, nodes: Nodes) -> Ints:
+    """Find each label among the nodes, by value or else by spelling, as `8` for `"8"`; -1 if absent."""
+    positions = nodes.find(labels)
+    unmatched = np.flatnonzero(positions < 0)
+    if unmatched.size:
+        free = np.setdiff1d(np.arange(len(nodes)), positions)
+        position_of = dict(zip(map(label_text, nodes.take(free)), free.tolist(), strict=True))
+        positions[unmatched] = [position_of.pop(label_text(label), -1) for label in labels.take(unmatched)]
+    return positions
+
+
+def pairs_as_edges(communities: list[list[Any]], graph: GraphLike, *, by_default: bool) -> Clustering:
+    """Build a clustering from a file in which a pair may be an edge or a node's label."""
+    members = chain.from_iterable(communities)
+    first = next(chain.from_iterable(communities), None)
+    are_pairs = first is not None and all(isinstance(each, tuple) and len(each) == 2 for each in members)
+    if are_pairs and (by_default if graph is None else first[0] in convert(graph).nodes):  # type: ignore[index]
+        return EdgeClustering(communities, None)
+    return as_clustering(communities)
+
+
+def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
+    """Return `found` with the graph's own labels, in its order of nodes."""
+    if graph is None or not isinstance(found, Clustering):
+        return found
+    snapshot = convert(graph)
+    positions = match_labels(found.nodes, snapshot.nodes)
+    if np.array_equal(positions, np.arange(snapshot.n_nodes)) and found.nodes == snapshot.nodes:
+        found.nodes = snapshot.nodes
+    else:
+        found = _moved(found, positions, snapshot, drop_unknown)
+    if isinstance(found, EdgeClustering):
+        refuse_absent_edges(snapshot, found.sources, found.targets)
+    found.snapshot, found.graph = snapshot, shown_graph(graph, snapshot)
+    return found
+
+
+def _moved(found: Clustering, positions: Ints, graph: Graph, drop_unknown: bool) -> Clustering:
+    placed = np.union1d(found.groups.members, found.allocation[0].members)
+    unknown = placed[positions[placed] < 0]
+    notes = list(found.notes)
+    if unknown.size:
+        lacking = f"{counted(unknown.size, 'node')} of the clustering, such as {found.nodes[unknown[0]]!r}"
+        if not drop_unknown or unknown.size == placed.size:
+            hint = f"its nodes look like {graph.nodes[0]!r}" if graph.n_nodes else "it has no nodes"
+            remedy = ", or leave them out with drop_unknown=True" if unknown.size < placed.size else ""
+            raise InputError(f"The graph lacks {lacking}; {hint}. Pass the graph that they are in{remedy}.")
+        notes.append(f"The graph lacks {lacking}; they were left out.")
+
+    moved, groups = _rebuilt(found, positions, graph)
+    order = largest_first(groups)
+    moved.community_ids = frozen(found.community_ids[order])
+    moved.method_name, moved.method_parameters = found.method_name, found.method_parameters
+    moved.overlap, moved.notes = found.overlap, notes
+    same_order = np.array_equal(positions, np.arange(graph.n_nodes))
+    for name, value in found.details.items():
+        if name == "community_names":
+            moved.details[name] = [value[community] for community in order]
+        elif same_order or np.isscalar(value):
+            moved.details[name] = value
+        else:
+            notes.append(f"The detail {name!r} was left out, as the graph's nodes are not those saved.")
+    return moved
+
+
+def _rebuilt(found: Clustering, positions: Ints, graph: Graph) -> tuple[Clustering, Groups]:
+    """Return the members that the graph has, as a result and in the old order of communities."""
+    if isinstance(found, EdgeClustering):
+        sources, targets = positions[found.sources], positions[found.targets]
+        known = (sources >= 0) & (targets >= 0)
+        groups = _renumbered(found.edge_groups, np.where(known, np.cumsum(known) - 1, -1))
+        shares = None if found.shares is None else found.shares[known[found.edge_groups.members]]
+        return EdgeClustering.from_groups(graph, sources[known], targets[known], groups, shares), groups
+    groups = _renumbered(found.groups, positions)
+    if not isinstance(found, FuzzyNodeClustering):
+        return NodeClustering.from_groups(graph, groups), groups
+    rows = zip(positions.tolist(), found.allocation_matrix.values(), strict=True)
+    allocation = {graph.nodes[position]: shares for position, shares in rows if position >= 0}
+    communities = [graph.nodes.take(members) for members in np.split(groups.members, groups.starts[1:-1])]
+    return FuzzyNodeClustering(communities, allocation, graph), groups
+
+
+def _renumbered(groups: Groups, positions: Ints) -> Groups:
+    members = positions[groups.members]
+    sizes = np.bincount(groups.owners()[members >= 0], minlength=groups.n_groups)
+    return Groups.from_sizes(sizes, members[members >= 0])

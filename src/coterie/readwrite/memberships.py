@@ -1,0 +1,209 @@
+"""A table with a row a membership: a node, or an edge, and its community."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Ints, frozen
+from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.edge_clustering import EdgeClustering
+from coterie.core.errors import InputError
+from coterie.core.fuzzy_clustering import FuzzyNodeClustering
+from coterie.core.groups import Groups
+from coterie.core.nodes import Nodes
+from coterie.interop.columns import Column, find_column, listing, plain_name
+from coterie.interop.labels import typed_labels
+from coterie.readwrite.community_lines import Rows, labels_of
+from coterie.readwrite.guard import unguard
+from coterie.readwrite.source import Source
+
+# Each in order of preference. `plain_name` has taken off a final "id" or "name".
+_NODE_WORDS = ("node", "vertex", "id", "name", "member", "gene", "protein", "user", "label")
+COMMUNITY_WORDS = (
+    *("community", "communities", "cluster", "modularityclass", "module", "partition", "membership"),
+    *("groundtruth", "truth", "gt", "group", "block", "complex", "class", "club", "category", "label"),
+)
+_NO_COMMUNITY = ["", "-1", "NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL"]
+_TITLE_ROWS = 20
+_MAX_COLUMNS = 1000
+
+
+def usual_column(names: Sequence[str], words: Sequence[str]) -> str | None:
+    """Return the name that comes first among the usual words."""
+    named = {plain_name(name): name for name in reversed(names)}
+    return next((named[word] for word in words if word in named), None)
+
+
+def header_row(rows: Rows, *asked: Column | None) -> int | None:
+    """Find the row that names a column of communities, below any title or comments."""
+    given = {name.lower() for name in asked if isinstance(name, str) and not name.isdecimal()}
+    width = len(rows.cells[-1]) if rows.cells else 0
+    for row, cells in enumerate(rows.cells[:_TITLE_ROWS]):
+        names = list(filter(None, cells))
+        if len(names) < 2:
+            continue
+        if given and given <= set(map(str.lower, names)):
+            return row
+        words = set(map(plain_name, names))
+        usual = words & {*_NODE_WORDS, *COMMUNITY_WORDS, "source"}
+        if not given and len(cells) >= width and words & {*COMMUNITY_WORDS} and len(usual) > 1:
+            return row
+    return None
+
+
+def from_rows(
+    rows: Rows,
+    file: Source,
+    node: Column | None = None,
+    community: Column | None = None,
+    header: bool | None = None,
+    nodetype: Callable[[str], Any] | None = None,
+) -> Clustering:
+    """Read rows of text as a table. Without a header, the node comes first and its community next."""
+    top = None if header is False else header_row(rows, node, community)
+    if top is None and (_has_own_header(rows, file) if header is None else header):
+        top = 0
+    first = 0 if top is None else top + 1
+    body, lines = rows.cells[first:], rows.lines[first:]
+    width = len(rows.cells[top or 0]) if rows.cells else 2
+    if not 2 <= width <= _MAX_COLUMNS:
+        raise file.error(f"a table has 2 to {_MAX_COLUMNS:,} columns; check the separator.", rows.lines[0])
+    for cells, line in zip(body, lines, strict=True):
+        if len(cells) < width or any(cells[width:]):
+            raise file.error(
+                f"this row has {len(cells)} fields, and the first has {width}; correct it, quote a name "
+                "that holds the separator, or read a community a line with format='lines'.",
+                line,
+            )
+    names = list(map(str, range(width))) if top is None else rows.cells[top]
+    columns: dict[str, pl.Series] = {}
+    for name, cells_below in zip_longest(names, list(zip(*body, strict=False))[:width], fillvalue=()):
+        columns.setdefault(str(name), unguard(pl.Series(cells_below, dtype=pl.String)))
+    # Our writer quotes text and not numbers, which tells the label "8" from 8.
+    if nodetype is None and rows.quoted and re.search(rb'"[,\t][0-9.e,\t-]+\s*$', file.data[-100:]):
+        nodetype = str
+    return from_table(pl.DataFrame(columns), file, lines, node, community, nodetype)
+
+
+def _has_own_header(rows: Rows, file: Source) -> bool:
+    """Tell whether a first row without the usual names is a header."""
+    if len(rows.cells) < 2:
+        return False
+    first, others = rows.cells[0], rows.cells[1:]
+    if any(cell.lstrip("-").isdecimal() for cell in first) or first[-1] in (row[-1] for row in others):
+        return False
+    sample = zip(*others[:100], strict=False)
+    has_numbers = any(all(cell.lstrip("-").isdecimal() for cell in column) for column in sample)
+    if has_numbers or usual_column(first, (*_NODE_WORDS, *COMMUNITY_WORDS)):
+        return True
+    raise file.error(
+        f"cannot tell whether {listing(first)} is a header; say so with header=True or header=False.",
+        rows.lines[0],
+    )
+
+
+def from_table(
+    table: pl.DataFrame,
+    file: Source,
+    lines: list[int],
+    node: Column | None = None,
+    community: Column | None = None,
+    nodetype: Callable[[str], Any] | None = None,
+) -> Clustering:
+    """Read the columns that are named, or that have the usual names, with `share` if there is one."""
+    ends, community = _choose_columns(table.columns, file, node, community)
+    for end in ends:
+        if (empty := table[end].cast(pl.String).fill_null("") == "").any():
+            raise file.error(
+                "the row has no node; fill it in, or remove the row.", lines[empty.arg_true()[0]]
+            )
+    labels = labels_of([table[end] for end in ends], file, lines, nodetype)
+    nodes = Nodes.sorted_from(label for column in labels for label in column)
+    rows, codes, names = _communities(table[community])
+    members = np.column_stack([nodes.positions(column)[rows] for column in labels]).astype(np.int64)
+    shares = _shares(table["share"], file, lines)[rows] if "share" in table.columns else None
+
+    keys = members[:, 0] if len(ends) == 1 else members[:, 0] * len(nodes) + members[:, 1]
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    entries = np.unique(codes * firsts.size + numbers, return_index=True)[1]
+    sizes = np.bincount(codes[entries], minlength=len(names))
+    groups, shares = Groups.from_sizes(sizes, keys[entries]), None if shares is None else shares[entries]
+    found: Clustering
+    if len(ends) == 2:
+        groups = Groups.from_sizes(sizes, numbers[entries])
+        found = EdgeClustering.from_groups(nodes, members[firsts, 0], members[firsts, 1], groups, shares)
+    elif shares is None:
+        found = NodeClustering.from_groups(nodes, groups)
+    else:
+        found = FuzzyNodeClustering.from_shares(nodes, groups.members, groups.owners(), shares)
+    return _named(found, names.gather(largest_first(groups)))
+
+
+def from_values(nodes: Nodes, values: pl.Series) -> Clustering:
+    """Read a list of names a node as its communities."""
+    entries, codes, names = _communities(values.explode(empty_as_null=False))
+    rows = np.repeat(np.arange(len(nodes)), values.list.len().to_numpy())[entries]
+    codes, members = np.divmod(np.unique(codes * len(nodes) + rows), max(len(nodes), 1))
+    groups = Groups.from_sizes(np.bincount(codes), members)
+    return _named(NodeClustering.from_groups(nodes, groups), names.gather(largest_first(groups)))
+
+
+def _choose_columns(
+    names: list[str], file: Source, node: Column | None, community: Column | None
+) -> tuple[list[str], str]:
+    try:
+        node = None if node is None else find_column(names, node, "node")
+        community = None if community is None else find_column(names, community, "community")
+    except InputError as error:
+        raise file.error(str(error)) from None
+    community = community or usual_column([name for name in names if name != node], COMMUNITY_WORDS)
+    others = [name for name in names if name != community]
+    ends = [usual_column(others, [word]) for word in ("source", "target")]
+    if node is None and community is not None and all(ends):
+        return list(map(str, ends)), community
+    node = usual_column(others, _NODE_WORDS) if node is None else node
+    if len(names) == 2 and not all(ends):
+        node = others[0] if node is None else node
+        community = community or names[1 - names.index(node)]
+    if node is None or community is None or node == community:
+        raise file.error(
+            f"cannot tell which of the columns {listing(names)} hold the nodes and their communities; "
+            "name them with node= and community=."
+        )
+    return [node], community
+
+
+def _communities(column: pl.Series) -> tuple[Ints, Ints, pl.Series]:
+    """Return the row and the community of each membership, and the communities' sorted names."""
+    texts = column.cast(pl.String).str.replace(r"^(-?[0-9]+)\.0$", "$1")  # As pandas writes beside a gap.
+    entries = pl.DataFrame({"name": texts}).with_row_index("row")
+    entries = entries.filter(~pl.col("name").is_in(_NO_COMMUNITY))
+    if entries["name"].str.contains(r"^[0-9]+( +[0-9]+)* *$").all():  # LFR lists several in a cell.
+        entries = entries.with_columns(pl.col("name").str.extract_all("[0-9]+")).explode(
+            "name", empty_as_null=False
+        )
+    typed = typed_labels(entries["name"])[0]
+    if typed.dtype == pl.Object:
+        typed = entries["name"]
+    codes = typed.rank("dense").cast(pl.Int64).to_numpy() - 1
+    return entries["row"].cast(pl.Int64).to_numpy(), codes, typed.unique().sort()
+
+
+def _named(found: Clustering, names: pl.Series) -> Clustering:
+    if names.dtype == pl.String:
+        found.details["community_names"] = names.to_list()
+    else:
+        found.community_ids = frozen(names.to_numpy(), np.int64)
+    return found
+
+
+def _shares(column: pl.Series, file: Source, lines: list[int]) -> Any:
+    shares = column.cast(pl.Float64, strict=False)
+    if (bad := ~shares.is_between(0, 1 + 1e-9).fill_null(False)).any():
+        row = bad.arg_true()[0]
+        raise file.error(f"the share {column[row]!r} is not a number from 0 to 1; correct it.", lines[row])
+    return shares.to_numpy()
