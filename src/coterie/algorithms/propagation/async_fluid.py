@@ -1,0 +1,165 @@
+"""Fluid communities."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.propagation.votes import prefetch_rows
+from coterie.core.arrays import Floats, Floats32, Ids, Ints
+from coterie.core.clustering import NodeClustering
+from coterie.core.csr import Csr, arc_range
+from coterie.core.errors import counted
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups, number_by_size
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.parameters import Count, Seed, check_group_count
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.kernels.components import components
+from coterie.kernels.draws import random_below, shuffle
+from coterie.kernels.tally import Tally, add, take
+
+_LEAST_SHARE = 0.1  # Of the mean community size, for a component to get a fluid of its own.
+
+
+class _Fluids(NamedTuple):
+    """A dry node has the label k, whose size is infinite, so that its density is 0.
+
+    A node's lead is its own fluid's votes over the most of any other; 0 once a neighbour changes.
+    """
+
+    labels: Ids
+    sizes: Floats
+    leads: Floats32
+
+
+@algorithm(isolated="model")
+def async_fluid(graph: Graph, k: Count, *, max_sweeps: Count = 100, seed: Seed = None) -> NodeClustering:
+    """Let k fluids spread and push against each other, giving exactly k communities.
+
+    Choose it when the number of communities is known and their sizes are alike. In a disconnected
+    graph each sizeable component gets a fluid, as far as k allows, and the others join the
+    smallest communities whole.
+
+    Parameters
+    ----------
+    k
+        The number of communities.
+    max_sweeps
+        The most passes over the nodes. Any node still dry then joins the nearest fluid, and
+        `converged` is false.
+
+    Notes
+    -----
+    A node joins the fluid of the greatest summed density among itself and its neighbours, a
+    fluid's density being one over its size [1]_. A sweep takes O(n + m) time.
+
+    References
+    ----------
+    .. [1] Parés and others (2017). doi:10.1007/978-3-319-72150-7_19
+
+    Examples
+    --------
+    >>> triangles = Graph.from_edges([(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5)])
+    >>> async_fluid(triangles, 2, seed=0).communities
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    check_group_count("async_fluid", k, graph.n_nodes)
+    csr, n_nodes, rng = graph.csr, graph.n_nodes, np.random.default_rng(seed)
+    parts, n_parts = number_by_size(components(csr))
+    sources, n_wet = _sources(rng, Groups.from_labels(parts, n_parts), k)
+    fluids = _Fluids(np.full(n_nodes, k, np.uint32), np.ones(k + 1), np.zeros(n_nodes, np.float32))
+    fluids.labels[sources], fluids.sizes[k] = np.arange(k), np.inf
+    order, tally = np.flatnonzero(parts < n_wet).astype(np.uint32), Tally.empty(k + 1)
+    first_stream, converged = int(rng.integers(2**62)), False
+    with Progress("Spreading fluids", max_sweeps) as progress:
+        for stream in range(first_stream, first_stream + 2 * max_sweeps, 2):
+            shuffle(order, stream)
+            if converged := not _sweep(csr, order, fluids, tally, stream + 1):
+                break
+            progress.advance()
+    if not converged:
+        _flood(csr, fluids.labels, k, order)
+    dry = parts >= n_wet
+    fluids.labels[dry] = np.argsort(fluids.sizes[:k], kind="stable")[(parts[dry] - n_wet) % k]
+    found = NodeClustering.from_labels(graph, fluids.labels, converged=converged)
+    if n_wet < n_parts:
+        found.notes.append(
+            f"{counted(n_parts - n_wet, 'component')} without a fluid joined other communities."
+        )
+    return found
+
+
+def _sources(rng: np.random.Generator, parts: Groups, k: int) -> tuple[Ints, int]:
+    """Draw k nodes, at least one from each of the largest components, and count those components."""
+    sizes = parts.sizes()
+    n_sizeable = int(np.count_nonzero(sizes >= max(2, _LEAST_SHARE * parts.members.size / k)))
+    n_wet = min(k, max(n_sizeable, int(np.searchsorted(parts.starts, k))))
+    firsts = parts.starts[:n_wet] + rng.integers(sizes[:n_wet])
+    others = rng.choice(np.delete(parts.members[: parts.starts[n_wet]], firsts), k - n_wet, replace=False)
+    return np.concatenate((parts.members[firsts], others)), n_wet
+
+
+@inline
+def _densest(csr: Csr, node: int, fluids: _Fluids, tally: Tally, seed: int) -> np.uint32:
+    """Return the fluid that a node joins or keeps, and record its lead if it keeps it."""
+    labels, sizes, leads = fluids
+    own, dry = labels[node], sizes.size - 1
+    n_fluids = add(tally, np.uint64(0), own, np.float32(1))
+    for arc in range(*arc_range(csr, node)):
+        n_fluids = add(tally, n_fluids, labels[csr.neighbors[arc]], np.float32(1))
+    tally.sums[dry] = -0.0
+    own_votes, rival_votes, best = take(tally, own), np.float32(0), 0.0
+    for entry in range(np.uint64(1), n_fluids):
+        fluid = tally.keys[entry]
+        rival_votes = max(rival_votes, tally.sums[fluid])
+        best = max(best, tally.sums[fluid] / sizes[fluid])
+    n_tied = np.uint64(0)
+    for entry in range(np.uint64(1), n_fluids):
+        fluid = tally.keys[n_tied] = tally.keys[entry]
+        n_tied += np.uint64(take(tally, fluid) / sizes[fluid] == best)
+    if best > own_votes / sizes[own]:
+        return tally.keys[random_below(seed, node, n_tied)]
+    leads[node] = 0.999 * own_votes / rival_votes if rival_votes else np.inf  # Rounding must not add to it.
+    return own
+
+
+@tight_kernel
+def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int) -> int:
+    """Apply the rule to the nodes in order, and count the moves."""
+    labels, sizes, leads = fluids
+    smallest, n_moves = np.inf, 0
+    for size in sizes:
+        smallest = min(smallest, size)
+    for turn in range(order.size):
+        prefetch_rows(csr, order, turn)
+        node = order[turn]
+        own = labels[node]
+        if leads[node] * smallest >= sizes[own]:  # Not even the densest fluid could win it.
+            continue
+        fluid = _densest(csr, node, fluids, tally, seed)
+        if fluid != own:
+            labels[node], leads[node] = fluid, 0
+            sizes[fluid] += 1
+            sizes[own] -= 1
+            smallest = min(smallest, sizes[own])
+            n_moves += 1
+            for arc in range(*arc_range(csr, node)):
+                leads[csr.neighbors[arc]] = 0
+    return n_moves
+
+
+@tight_kernel
+def _flood(csr: Csr, labels: Ids, dry: int, queue: Ids) -> None:
+    """Give dry nodes the nearest fluid. `queue` starts as all nodes that a fluid can reach."""
+    n_queued = 0
+    for node in queue:
+        if labels[node] != dry:
+            queue[n_queued] = node
+            n_queued += 1
+    for turn in range(queue.size):
+        for arc in range(*arc_range(csr, queue[turn])):
+            neighbor = csr.neighbors[arc]
+            if labels[neighbor] == dry:
+                labels[neighbor], queue[n_queued] = labels[queue[turn]], neighbor
+                n_queued += 1

@@ -1,0 +1,181 @@
+"""Simulated annealing of the Potts model of Reichardt and Bornholdt."""
+
+import itertools
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
+
+from coterie.core.arrays import Floats, Ids, frozen
+from coterie.core.clustering import NodeClustering
+from coterie.core.csr import Csr, arc_range, arc_weight
+from coterie.core.graph import Graph, Weight
+from coterie.core.groups import number_by_size
+from coterie.core.jit import tight_kernel
+from coterie.core.merging import merge_records
+from coterie.core.parameters import Count, Positive, Seed
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import spans
+from coterie.kernels.components import components
+from coterie.kernels.draws import random_below
+from coterie.kernels.scaling import unit_free
+
+_MELTED, _FROZEN = 0.95, 0.01  # Shares of the changes that pure chance would make.
+_HEATING, _MOST_HEATINGS = 1.1, 200
+_COLDEST = 0.01  # In units of the median weight.
+_NOISE_DRAWS = 2**14
+_LEAST_GAIN = 1e-9
+_WORK_A_CALL = 2**27
+
+
+class _Magnet(NamedTuple):
+    """Two nodes of one spin lower the energy by their edge's weight less the product of their pulls."""
+
+    csr: Csr
+    pulls: Floats
+    spins: Ids
+
+
+class _Bath:
+    """Sweeps at any temperature."""
+
+    def __init__(self, n_spins: int, rng: np.random.Generator, progress: Progress) -> None:
+        self._n_spins, self._rng, self._progress = n_spins, rng, progress
+        self._noise = rng.gumbel(size=_NOISE_DRAWS + n_spins)
+
+    def sweep(self, magnet: _Magnet, temperature: float, n_sweeps: int = 1) -> float:
+        """Return the changes as a share of those that pure chance would make."""
+        n_nodes, n_changes = magnet.spins.size, 0
+        work = n_sweeps * (n_nodes * self._n_spins + magnet.csr.neighbors.size)
+        totals, bonds = np.bincount(magnet.spins, magnet.pulls, self._n_spins), np.zeros(self._n_spins)
+        for steps in spans(n_sweeps * n_nodes, 1 + work // _WORK_A_CALL):
+            seed = int(self._rng.integers(2**63))
+            n_changes += _heat_bath(magnet, totals, bonds, self._noise, temperature, seed, *steps)
+            self._progress.advance()
+        return n_changes / (n_sweeps * n_nodes * (1 - 1 / self._n_spins))
+
+    def quench(self, magnet: _Magnet) -> bool:
+        """Move nodes to their best spins until none gains, and tell whether any moved."""
+        return next(n_sweeps for n_sweeps in itertools.count() if not self.sweep(magnet, 0.0)) > 0
+
+
+@algorithm()
+def spinglass(
+    graph: Graph,
+    spins: Count = 25,
+    *,
+    weight: Weight = "weight",
+    resolution: Positive = 1.0,
+    cooling: Annotated[float, Gt(0), Lt(1)] = 0.99,
+    sweeps: Annotated[int, Ge(1), Le(10**6)] = 20,
+    seed: Seed = None,
+) -> NodeClustering:
+    """Maximize modularity by cooling a spin system slowly, with a cap on the number of communities.
+
+    Choose it for a small graph, or to cap the number of communities. `leiden` has the same
+    objective without the cap, and is far faster.
+
+    Parameters
+    ----------
+    spins
+        The most communities in any one connected component.
+    resolution
+        The paper's γ. Larger values give smaller communities.
+    cooling
+        The factor between one temperature and the next.
+    sweeps
+        The passes over the nodes at each temperature.
+
+    Notes
+    -----
+    Heat-bath annealing [1]_, from the temperature at which spins are nearly random to that at which
+    they hardly change. Then nodes, and connected pieces of one spin, move for as long as that lowers
+    the energy. A sweep takes O(m + n · spins) time, and there are some hundreds of temperatures.
+
+    References
+    ----------
+    .. [1] Reichardt and Bornholdt (2006). doi:10.1103/PhysRevE.74.016110
+
+    Examples
+    --------
+    >>> triangles = Graph.from_edges([(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)])
+    >>> spinglass(triangles, seed=0).communities
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    csr, _, strengths = unit_free(graph)
+    n_spins, parts = min(spins, graph.n_nodes), components(csr)
+    if n_spins < 2 or not csr.neighbors.size:
+        return NodeClustering.from_labels(graph, parts)
+    rng = np.random.default_rng(seed)
+    pulls = frozen(strengths * np.sqrt(resolution / strengths.sum()))
+    magnet = _Magnet(csr, pulls, rng.integers(n_spins, size=graph.n_nodes, dtype=np.uint32))
+    with Progress("Annealing") as progress:
+        bath = _Bath(n_spins, rng, progress)
+        _anneal(bath, magnet, cooling, sweeps)
+        bath.quench(magnet)
+        while _move_pieces(bath, magnet):
+            bath.quench(magnet)
+    return NodeClustering.from_labels(graph, parts.astype(np.int64) * n_spins + magnet.spins)
+
+
+def _anneal(bath: _Bath, magnet: _Magnet, cooling: float, n_sweeps: int) -> None:
+    temperature = unit = float(np.median(magnet.csr.arc_weights()))
+    for _ in range(_MOST_HEATINGS):
+        if bath.sweep(magnet, temperature, n_sweeps) >= _MELTED:
+            break
+        temperature *= _HEATING
+    while temperature > _COLDEST * unit and bath.sweep(magnet, temperature, n_sweeps) > _FROZEN:
+        temperature *= cooling
+
+
+def _move_pieces(bath: _Bath, magnet: _Magnet) -> bool:
+    """Quench with each connected piece of one spin as a node, and tell whether any moved."""
+    csr = magnet.csr
+    pieces, n_pieces = number_by_size(components(csr, within=magnet.spins))
+    ends = pieces[csr.arc_sources()], pieces[csr.neighbors]
+    between = merge_records(n_pieces, *ends, csr.weights, directed=True, count_repeats=True).csr
+    coarse = _Magnet(between, frozen(np.bincount(pieces, magnet.pulls)), np.empty(n_pieces, np.uint32))
+    coarse.spins[pieces] = magnet.spins
+    moved = bath.quench(coarse)
+    magnet.spins[:] = coarse.spins[pieces]
+    return moved
+
+
+@tight_kernel
+def _heat_bath(
+    magnet: _Magnet,
+    totals: Floats,
+    bonds: Floats,
+    noise: Floats,
+    temperature: float,
+    seed: int,
+    first: int,
+    end: int,
+) -> int:
+    """Redraw the spins of nodes in turn, and count the changes. `bonds` starts and ends all 0.
+
+    The spin whose field plus Gumbel noise is largest has the Boltzmann distribution, so a step
+    needs one random offset into a table of noise and no exponential.
+    """
+    csr, pulls, spins = magnet
+    n_changes, node = 0, np.uint64(first % spins.size)
+    for step in range(first, end):
+        own, pull = spins[node], pulls[node]
+        for arc in range(*arc_range(csr, node)):
+            bonds[spins[csr.neighbors[arc]]] += arc_weight(csr, arc)
+        # The node does not pull on itself, and rounding alone must not move it.
+        bonds[own] += pull * pull + _LEAST_GAIN * (bonds[own] + pull * totals[own])
+        offset = np.uint64(random_below(seed, step, _NOISE_DRAWS))
+        best, top = np.uint64(0), -np.inf
+        for spin in range(np.uint64(bonds.size)):
+            field = bonds[spin] - pull * totals[spin] + temperature * noise[offset + spin]
+            bonds[spin] = 0
+            best, top = spin if field > top else best, max(top, field)
+        if best != own and pull > 0:
+            spins[node] = best
+            totals[own] -= pull
+            totals[best] += pull
+            n_changes += 1
+        node = node + np.uint64(1) if node + np.uint64(1) < np.uint64(spins.size) else np.uint64(0)
+    return n_changes
