@@ -16,7 +16,7 @@ def assert_settled(graph, found):
     label = dict(zip(graph, found.labels, strict=True))
     for node in graph:
         votes = Counter()
-        for _, neighbor, weight in graph.edges(node, "weight", 1):
+        for _, neighbor, weight in graph.edges(node, "weight", default=1):
             votes[label[neighbor]] += weight * (neighbor != node)
         assert votes[label[node]] == pytest.approx(max(votes.values(), default=0))
     assert all(nx.is_connected(graph.subgraph(community)) for community in found.communities)

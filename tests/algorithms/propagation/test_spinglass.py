@@ -11,7 +11,6 @@ from hypothesis import given
 import coterie
 from coterie.algorithms import spinglass
 from coterie.algorithms.propagation.spinglass import _Bath, _Magnet
-from coterie.core.arrays import frozen
 from coterie.core.progress import Progress
 from tests.support import as_sets, karate, small_graphs
 
@@ -25,7 +24,7 @@ def test_reaches_the_optimum_of_the_karate_club(seed):
 def test_sweeps_sample_the_boltzmann_distribution():
     graph = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3)])
     ours, temperature = coterie.as_graph(graph), 0.4
-    magnet = _Magnet(ours.csr, frozen(ours.strengths / np.sqrt(8)), np.zeros(4, np.uint32))
+    magnet = _Magnet.of(ours.csr, ours.strengths / np.sqrt(8), np.zeros(4, np.uint32))
     seen = Counter()
     with Progress("") as progress:
         bath = _Bath(3, np.random.default_rng(1), progress)
@@ -62,6 +61,6 @@ def test_modularity_is_no_lower_than_igraphs():
 @pytest.mark.parametrize("spins", [1, 2, 5])
 def test_spins_cap_the_communities_of_each_component(spins):
     graph = nx.disjoint_union(nx.ring_of_cliques(8, 5), nx.ring_of_cliques(8, 5))
-    found = spinglass(graph, spins, resolution=2, seed=1)
+    found = spinglass(graph, spins, resolution=4, seed=1)
     sides = Counter((min(community) < 40, max(community) < 40) for community in found.communities)
     assert sides == {(True, True): spins, (False, False): spins}

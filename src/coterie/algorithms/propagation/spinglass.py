@@ -1,7 +1,7 @@
 """Simulated annealing of the Potts model of Reichardt and Bornholdt."""
 
 import itertools
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
@@ -10,7 +10,7 @@ from coterie.core.arrays import Floats, Ids, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.graph import Graph, Weight
-from coterie.core.groups import number_by_size
+from coterie.core.groups import Groups, number_by_size
 from coterie.core.jit import tight_kernel
 from coterie.core.merging import merge_records
 from coterie.core.parameters import Count, Positive, Seed
@@ -30,11 +30,19 @@ _WORK_A_CALL = 2**27
 
 
 class _Magnet(NamedTuple):
-    """Two nodes of one spin lower the energy by their edge's weight less the product of their pulls."""
+    """Two nodes of one spin lower the energy by their edge's weight less the product of their pulls.
+
+    Components do not feel each other, and `parts` lists their nodes.
+    """
 
     csr: Csr
     pulls: Floats
     spins: Ids
+    parts: Groups
+
+    @classmethod
+    def of(cls, csr: Csr, pulls: Floats, spins: Ids) -> Self:
+        return cls(csr, frozen(pulls), spins, Groups.from_labels(*number_by_size(components(csr))))
 
 
 class _Bath:
@@ -48,7 +56,7 @@ class _Bath:
         """Return the changes as a share of those that pure chance would make."""
         n_nodes, n_changes = magnet.spins.size, 0
         work = n_sweeps * (n_nodes * self._n_spins + magnet.csr.neighbors.size)
-        totals, bonds = np.bincount(magnet.spins, magnet.pulls, self._n_spins), np.zeros(self._n_spins)
+        totals, bonds = np.zeros((2, self._n_spins))
         for steps in spans(n_sweeps * n_nodes, 1 + work // _WORK_A_CALL):
             seed = int(self._rng.integers(2**63))
             n_changes += _heat_bath(magnet, totals, bonds, self._noise, temperature, seed, *steps)
@@ -108,8 +116,8 @@ def spinglass(
     if n_spins < 2 or not csr.neighbors.size:
         return NodeClustering.from_labels(graph, parts)
     rng = np.random.default_rng(seed)
-    pulls = frozen(strengths * np.sqrt(resolution / strengths.sum()))
-    magnet = _Magnet(csr, pulls, rng.integers(n_spins, size=graph.n_nodes, dtype=np.uint32))
+    pulls = strengths * np.sqrt(resolution / strengths.sum())
+    magnet = _Magnet.of(csr, pulls, rng.integers(n_spins, size=graph.n_nodes, dtype=np.uint32))
     with Progress("Annealing") as progress:
         bath = _Bath(n_spins, rng, progress)
         _anneal(bath, magnet, cooling, sweeps)
@@ -135,7 +143,7 @@ def _move_pieces(bath: _Bath, magnet: _Magnet) -> bool:
     pieces, n_pieces = number_by_size(components(csr, within=magnet.spins))
     ends = pieces[csr.arc_sources()], pieces[csr.neighbors]
     between = merge_records(n_pieces, *ends, csr.weights, directed=True, count_repeats=True).csr
-    coarse = _Magnet(between, frozen(np.bincount(pieces, magnet.pulls)), np.empty(n_pieces, np.uint32))
+    coarse = _Magnet.of(between, np.bincount(pieces, magnet.pulls), np.empty(n_pieces, np.uint32))
     coarse.spins[pieces] = magnet.spins
     moved = bath.quench(coarse)
     magnet.spins[:] = coarse.spins[pieces]
@@ -155,12 +163,25 @@ def _heat_bath(
 ) -> int:
     """Redraw the spins of nodes in turn, and count the changes. `bonds` starts and ends all 0.
 
+    `totals` sums the pulls of each spin in the component under way, also from one call to the next.
+
     The spin whose field plus Gumbel noise is largest has the Boltzmann distribution, so a step
     needs one random offset into a table of noise and no exponential.
     """
-    csr, pulls, spins = magnet
-    n_changes, node = 0, np.uint64(first % spins.size)
+    csr, pulls, spins, (starts, order) = magnet
+    n_changes, turn, next_part = 0, first % spins.size, 0
+    while starts[next_part] < turn:
+        next_part += 1
     for step in range(first, end):
+        if turn == spins.size:
+            turn = next_part = 0
+        if turn == starts[next_part]:
+            next_part += 1
+            for spin in range(totals.size):
+                totals[spin] = 0
+            for node in order[turn : starts[next_part]]:
+                totals[spins[node]] += pulls[node]
+        node, turn = order[np.uint64(turn)], turn + 1
         own, pull = spins[node], pulls[node]
         for arc in range(*arc_range(csr, node)):
             bonds[spins[csr.neighbors[arc]]] += arc_weight(csr, arc)
@@ -177,5 +198,4 @@ def _heat_bath(
             totals[own] -= pull
             totals[best] += pull
             n_changes += 1
-        node = node + np.uint64(1) if node + np.uint64(1) < np.uint64(spins.size) else np.uint64(0)
     return n_changes
