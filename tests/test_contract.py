@@ -51,7 +51,7 @@ def assert_sound(method, found, graph):
     sizes = [len(community) for community in found.communities]
     assert sizes == sorted(sizes, reverse=True)
     if method.kind == "partition":
-        assert Counter(listed) == Counter(graph.nodes)
+        assert Counter(listed) == Counter(list(graph))
         assert found.node_coverage == 1
     if method.kind == "partial":
         assert len(listed) == len(set(listed))
