@@ -201,8 +201,9 @@ def _heads_matrix(names: Row, body: list[Row]) -> bool:
     row_labels = [row[0] for row in body[: len(names) - 1]]
     numbered = names[1:] == list(map(str, range(len(names) - 1)))
     same_labels = len(set(row_labels)) == len(row_labels) > 1 and set(row_labels) <= set(names[1:])
-    same_labels = same_labels and all(looks_numeric(cell) for cell in body[0][1:] if cell)
-    return same_labels or (not names[0] and all(row_labels) and (numbered or len(names) > 4))
+    if names[0]:
+        return same_labels and all(looks_numeric(cell) for cell in body[0][1:] if cell)
+    return same_labels or (all(row_labels) and (numbered or len(names) > 4))
 
 
 def _mostly_numeric(cells: Row) -> bool:

@@ -1,0 +1,76 @@
+"""The `coterie` command."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+import coterie
+from coterie.cli import commands
+from coterie.cli.messages import say
+from coterie.core.errors import InputError, suggest
+
+_FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command and exit. What goes wrong outside coterie's own code becomes one sentence."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        status = _application(arguments)(arguments, prog_name="coterie", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        say(f"coterie: {error.format_message()}")
+        status = _MISUSED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit.
+        status = _PIPE_CLOSED
+    except (InputError, OSError) as error:
+        say(f"coterie: {error}")
+        status = _FAILED
+    except MemoryError:
+        say("coterie: There is not enough memory; use a smaller graph or a larger machine.")
+        status = _FAILED
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    if status == _INTERRUPTED:
+        say("coterie: Interrupted.")
+    sys.exit(status or 0)
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    """Build an application with the command that is asked for, or with all of them for the help."""
+    modules = {found.name.replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
+    asked = arguments[0]
+    if asked not in modules and not asked.startswith("-"):
+        raise InputError(f"There is no command {asked!r}; {suggest(asked, modules)}")
+    application = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    application.callback()(_root)
+    for name in [asked] if asked in modules else [] if asked == "--version" else modules:
+        module = import_module(f"{commands.__name__}.{modules[name]}")
+        tailored = getattr(module, "tailored", None)
+        application.command(name)(tailored(arguments) if tailored else getattr(module, modules[name]))
+    return application
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"coterie {coterie.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Find, evaluate, compare and draw communities in networks."""

@@ -1,0 +1,60 @@
+"""`coterie warm-up`."""
+
+import io
+import time
+from itertools import combinations
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import coterie
+from coterie.cli.messages import say
+from coterie.core.errors import counted
+
+if TYPE_CHECKING:
+    from coterie.core.graph import Graph
+    from coterie.core.parameters import Parameter
+
+_N_CLIQUES, _CLIQUE_SIZE = 8, 6
+# A value for each parameter that has no default, by name or else by type.
+_EXAMPLES: dict[str, Any] = {"seeds": [0, 1, 2], "seed_node": 0}
+
+
+def warm_up(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[METHOD]...", help="By default, all methods.")
+    ] = None,
+) -> None:
+    """Compile now what would otherwise be compiled on first use, as for a container image."""
+    from coterie.core.kernel_cache import cache_folder
+    from coterie.core.progress import Progress
+    from coterie.core.registry import find_method, method_names
+
+    started = time.monotonic()
+    methods = [find_method(name) for name in names or method_names()]
+    graphs = _small_graphs()
+    with Progress("Compiling", len(methods)) as progress:
+        for method in methods:
+            required = {name: _example(each) for name, each in method.parameters.items() if each.required}
+            for graph in graphs:
+                found = method(graph, seed=0, **required)
+                found.summary()
+                found.to_frame()
+            progress.advance()
+    seconds = time.monotonic() - started
+    say(f"{counted(len(methods), 'method')} ready after {seconds:.0f} s; the compiled code is in {cache_folder()}.")
+
+
+def _small_graphs() -> list["Graph"]:
+    """Read a ring of cliques as plain, weighted and directed, with a repeat and a loop to merge."""
+    n_nodes = _N_CLIQUES * _CLIQUE_SIZE
+    pairs = [(0, 0), (0, 1)]
+    for first in range(0, n_nodes, _CLIQUE_SIZE):
+        pairs += [*combinations(range(first, first + _CLIQUE_SIZE), 2), (first, (first - 1) % n_nodes)]
+    text = "".join(f"{source},{target},{1 + target % 3}\n" for source, target in pairs)
+    forms: list[dict[str, Any]] = [{"weight": None}, {}, {"directed": True}]
+    return [coterie.read_graph(io.StringIO(text), **form) for form in forms]
+
+
+def _example(parameter: "Parameter") -> Any:
+    return _EXAMPLES.get(parameter.name, 0.5 if "float" in repr(parameter.annotation) else 3)

@@ -1,0 +1,114 @@
+"""A method's parameters as flags, and the text given for them as values."""
+
+import inspect
+import json
+import typing
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from coterie.cli.flags import Command, with_flags
+from coterie.cli.node_values import NODE_PARAMETERS
+from coterie.core.graph import Graph
+from coterie.core.parameters import ALIASES, Parameter
+from coterie.core.registry import Method
+
+_PREFIX = "method_"
+# The command gives these to every method.
+_SHARED = ("weight", "seed", "threads")
+
+
+def with_method_flags(command: Command, method: Method) -> Command:
+    """Give a command a flag for each parameter of a method, in place of its parameter `texts`."""
+    taken = inspect.signature(command).parameters
+    flags = [_flag(each, method, each.name in taken) for each in method.parameters.values() if each.name not in _SHARED]
+
+    def gather(**texts: Any) -> dict[str, Any]:
+        return {name.removeprefix(_PREFIX): text for name, text in texts.items() if text is not None}
+
+    return with_flags(command, "texts", flags, gather)
+
+
+def plain_arguments(method: Method, texts: Mapping[str, Any]) -> dict[str, Any]:
+    """Read and check the values that need no graph, so that a slip is told before a long read."""
+    arguments = {}
+    for name, text in texts.items():
+        if name not in NODE_PARAMETERS:
+            parameter = method.parameters[name]
+            arguments[name] = parameter.check(_value_of(text, parameter), method.name)
+    return arguments
+
+
+def node_arguments(texts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
+    """Read the values that name nodes."""
+    return {name: NODE_PARAMETERS[name].read(text, graph) for name, text in texts.items() if name in NODE_PARAMETERS}
+
+
+def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parameter:
+    names = [f"{_PREFIX}{parameter.name}" if clashes else parameter.name]
+    names += [alias for alias, name in ALIASES.items() if name == parameter.name]
+    spellings = [f"--{name.replace('_', '-')}" for name in names]
+    kinds = set(_types_in(parameter.annotation)) - {type(None)}
+    is_switch = kinds == {bool}
+    if is_switch:
+        spellings = [f"{spellings[0]}/--no-{spellings[0][2:]}"]
+    elif len(names[0]) == 1 and names[0] not in "aoqh":
+        spellings.append(f"-{names[0]}")
+    form = NODE_PARAMETERS.get(parameter.name)
+    option = typer.Option(
+        *spellings,
+        help=f"{parameter.help} {form.help}" if form else parameter.help,
+        metavar=None if is_switch else form.metavar if form else _metavar(kinds),
+        show_default=False if parameter.required or parameter.default is None else str(parameter.default),
+        rich_help_panel=f"Parameters of {method.name}",
+    )
+    return inspect.Parameter(
+        _PREFIX + parameter.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if parameter.required else None,
+        annotation=Annotated[(bool if is_switch else str) | None, option],
+    )
+
+
+def _types_in(annotation: Any) -> Iterator[Any]:
+    """Yield the alternatives of a type: classes, and the values of literals."""
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is None or (isinstance(origin, type) and issubclass(origin, Collection)):
+        yield origin or annotation
+    else:
+        for part in parts[:1] if origin is Annotated else parts:
+            yield from _types_in(part)
+
+
+def _takes_list(kinds: set[Any]) -> bool:
+    return any(isinstance(kind, type) and issubclass(kind, Collection) and kind is not str for kind in kinds)
+
+
+def _metavar(kinds: set[Any]) -> str:
+    if all(isinstance(kind, str) for kind in kinds):
+        return "|".join(sorted(kinds))
+    if _takes_list(kinds):
+        return "A,B,..."
+    return "INTEGER" if kinds == {int} else "NUMBER" if kinds <= {int, float} else "VALUE"
+
+
+def _value_of(text: str | bool, parameter: Parameter) -> Any:
+    """Read "none", "true", a number, JSON or a list with commas; other text stays as it is."""
+    kinds = set(_types_in(parameter.annotation))
+    if isinstance(text, bool) or text in kinds or kinds - {type(None)} == {str}:
+        return text
+    if _takes_list(kinds) and not text.startswith(("[", "{")) and ("," in text or not kinds & {int, float, str}):
+        return [_scalar(part.strip()) for part in text.split(",")]
+    value = _scalar(text)
+    # Some defaults are infinite, which the check lets through only as themselves.
+    return parameter.default if isinstance(value, float) and value == parameter.default else value
+
+
+def _scalar(text: str) -> Any:
+    words = {"none": None, "true": True, "false": False}
+    for read in (lambda word: words[word.lower()], int, float, json.loads):
+        with suppress(KeyError, ValueError):
+            return read(text)
+    return text

@@ -1,0 +1,79 @@
+"""Parameters that name nodes, which come from the command line or from a file."""
+
+import csv
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import coterie
+from coterie.core.errors import InputError
+from coterie.core.graph import Graph
+from coterie.readwrite.source import open_source
+
+
+class NodeParameter(NamedTuple):
+    read: Callable[[str, Graph], Any]
+    metavar: str
+    help: str
+
+
+def _labels_by_text(graph: Graph) -> dict[str, Any]:
+    return dict(zip(map(str, graph.nodes), graph.nodes, strict=True))
+
+
+def _label(name: str, labels: dict[str, Any], remedy: str = "") -> Any:
+    if name not in labels:
+        example = f"its nodes look like {next(iter(labels))!r}" if labels else "it has no nodes"
+        raise InputError(f"Node {name!r} is not in the graph{remedy}; {example}.")
+    return labels[name]
+
+
+def _nodes(text: str, graph: Graph) -> list[Any]:
+    labels = _labels_by_text(graph)
+    from_file = text not in labels and os.path.exists(text)
+    lines = [line.strip() for line in open_source(text).text().splitlines()] if from_file else [text]
+    if from_file and lines and lines[0].lower() == "node" and lines[0] not in labels:
+        del lines[0]
+    rows = ([line] if line in labels else next(csv.reader([line], skipinitialspace=True)) for line in lines)
+    remedy = "" if from_file else ", nor is it a file"
+    return [_label(name, labels, remedy) for row in rows for name in row if name]
+
+
+def _one_node(text: str, graph: Graph) -> Any:
+    found = _nodes(text, graph)
+    return found[0] if len(found) == 1 else found
+
+
+def _membership(path: str, graph: Graph) -> Any:
+    # A start from an earlier graph may hold nodes that have since gone.
+    found = coterie.readwrite.read_clustering(path, graph, drop_unknown=True)
+    if not found.node_coverage:
+        raise InputError(f"{path} names no node of the graph; check that it belongs to this graph.")
+    return found
+
+
+def _numbers_by_node(text: str, graph: Graph) -> list[Any]:
+    if text in graph.node_attributes:
+        return graph.node_attributes[text].tolist()
+    from coterie.interop.columns import ReadOptions
+    from coterie.readwrite.delimited import read_table
+
+    table = read_table(open_source(text), ReadOptions())
+    if table.frame.width != 2:
+        raise table.file.error("give a row for each node, with its name and a number.")
+    names, cells = table.frame
+    values = dict(zip(map(str, names), table.numbers(cells, None), strict=True))
+    for name in map(str, graph.nodes):
+        if values.get(name) is None:
+            raise table.file.error(f"node {name!r} has no number; give one for each node.")
+    return [values[str(label)] for label in graph.nodes]
+
+
+_NODES = NodeParameter(_nodes, "NODES", "Here, labels with commas between them, or a file with one a line.")
+NODE_PARAMETERS = {
+    "seeds": _NODES,
+    "seed_node": _NODES._replace(read=_one_node),
+    "fixed_nodes": _NODES,
+    "initial_membership": NodeParameter(_membership, "FILE", "Here, a file of communities, such as an earlier output."),
+    "node_sizes": NodeParameter(_numbers_by_node, "FILE", "Here, a node attribute, or a file of nodes and numbers."),
+}

@@ -1,0 +1,61 @@
+"""The flags of every command that reads a graph."""
+
+import inspect
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import typer
+
+import coterie
+from coterie.cli.flags import Command, with_flags
+from coterie.core.errors import InputError
+
+if TYPE_CHECKING:
+    from coterie.core.graph import Graph
+
+GraphFile: TypeAlias = Annotated[
+    str, typer.Argument(metavar="FILE", help="An edge list, matrix, workbook or graph file; - for standard input.")
+]
+
+
+def _option(flag: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, help=help, metavar=metavar, show_default=False, rich_help_panel="Reading the graph")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `read_graph`, as flags."""
+
+    source: Annotated[str | None, _option("--source", "Where edges start: a name, or a position from 0.", "COLUMN")] = None
+    target: Annotated[str | None, _option("--target", "Where edges end.", "COLUMN")] = None
+    weight: Annotated[str | None, _option("--weight", "The column or attribute of weights.", "COLUMN")] = None
+    unweighted: Annotated[bool, _option("--unweighted", "Ignore weights.")] = False
+    directed: Annotated[
+        bool | None, _option("--directed/--undirected", "By default as the file states, or else undirected.")
+    ] = None
+    time: Annotated[str | None, _option("--time", "The column of times.", "COLUMN")] = None
+    layer: Annotated[str | None, _option("--layer", "The column of layers.", "COLUMN")] = None
+    duplicates: Annotated[str | None, _option("--duplicates", "Count every repeat of a pair.", "sum")] = None
+    format: Annotated[str | None, _option("--format", "Such as csv, matrix, gml or metis.", "NAME")] = None
+    header: Annotated[bool | None, _option("--header/--no-header", "Whether the first row names columns.")] = None
+    comments: Annotated[
+        bool | None, _option("--comments/--no-comments", "Whether lines that start with # or % are skipped.")
+    ] = None
+    separator: Annotated[str | None, _option("--separator", "A character, tab or space.", "TEXT")] = None
+    decimal: Annotated[str | None, _option("--decimal", "The decimal mark: a point or a comma.", "TEXT")] = None
+    encoding: Annotated[str | None, _option("--encoding", "If not UTF-8; such as windows-1252.", "NAME")] = None
+    sheet: Annotated[str | None, _option("--sheet", "The sheet of a workbook.", "NAME")] = None
+
+    def graph(self, path: str) -> "Graph":
+        """Read a file. The graph is weighted as asked, so later calls need no `weight`."""
+        options = {name: value for name, value in asdict(self).items() if value is not None}
+        if options.pop("unweighted"):
+            if self.weight is not None:
+                raise InputError("--weight and --unweighted contradict each other; give one of them.")
+            options["weight"] = None
+        return coterie.read_graph(path, **options)
+
+
+def reads_graph(command: Command) -> Command:
+    """Give a command the reading flags, in place of its parameter `reading: Reading`."""
+    return with_flags(command, "reading", list(inspect.signature(Reading).parameters.values()), Reading)
