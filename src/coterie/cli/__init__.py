@@ -14,7 +14,7 @@ from coterie.cli import commands
 from coterie.cli.messages import say
 from coterie.core.errors import InputError, suggest
 
-_FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+_FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -26,9 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except typer.TyperException as error:
         say(f"coterie: {error.format_message()}")
         status = _MISUSED
-    except BrokenPipeError:
+    except BrokenPipeError:  # The reader has what it wants, as `head` does, so nothing is said.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit.
-        status = _PIPE_CLOSED
+        status = _FAILED
     except (InputError, OSError) as error:
         say(f"coterie: {error}")
         status = _FAILED

@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 Command: TypeAlias = Callable[..., None]
 
 
-def with_flags(command: Command, name: str, flags: Sequence[inspect.Parameter], gather: Callable[..., Any]) -> Command:
+def with_flags(
+    command: Command, name: str, flags: Sequence[inspect.Parameter], gather: Callable[..., Any]
+) -> Command:
     """Put `flags` in place of a command's parameter `name`, which gets `gather(**their values)`."""
 
     @functools.wraps(command)

@@ -23,7 +23,11 @@ _SHARED = ("weight", "seed", "threads")
 def with_method_flags(command: Command, method: Method) -> Command:
     """Give a command a flag for each parameter of a method, in place of its parameter `texts`."""
     taken = inspect.signature(command).parameters
-    flags = [_flag(each, method, each.name in taken) for each in method.parameters.values() if each.name not in _SHARED]
+    flags = [
+        _flag(each, method, each.name in taken)
+        for each in method.parameters.values()
+        if each.name not in _SHARED
+    ]
 
     def gather(**texts: Any) -> dict[str, Any]:
         return {name.removeprefix(_PREFIX): text for name, text in texts.items() if text is not None}
@@ -43,7 +47,11 @@ def plain_arguments(method: Method, texts: Mapping[str, Any]) -> dict[str, Any]:
 
 def node_arguments(texts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
     """Read the values that name nodes."""
-    return {name: NODE_PARAMETERS[name].read(text, graph) for name, text in texts.items() if name in NODE_PARAMETERS}
+    return {
+        name: NODE_PARAMETERS[name].read(text, graph)
+        for name, text in texts.items()
+        if name in NODE_PARAMETERS
+    }
 
 
 def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parameter:
@@ -99,7 +107,11 @@ def _value_of(text: str | bool, parameter: Parameter) -> Any:
     kinds = set(_types_in(parameter.annotation))
     if isinstance(text, bool) or text in kinds or kinds - {type(None)} == {str}:
         return text
-    if _takes_list(kinds) and not text.startswith(("[", "{")) and ("," in text or not kinds & {int, float, str}):
+    if (
+        _takes_list(kinds)
+        and not text.startswith(("[", "{"))
+        and ("," in text or not kinds & {int, float, str})
+    ):
         return [_scalar(part.strip()) for part in text.split(",")]
     value = _scalar(text)
     # Some defaults are infinite, which the check lets through only as themselves.

@@ -74,6 +74,10 @@ NODE_PARAMETERS = {
     "seeds": _NODES,
     "seed_node": _NODES._replace(read=_one_node),
     "fixed_nodes": _NODES,
-    "initial_membership": NodeParameter(_membership, "FILE", "Here, a file of communities, such as an earlier output."),
-    "node_sizes": NodeParameter(_numbers_by_node, "FILE", "Here, a node attribute, or a file of nodes and numbers."),
+    "initial_membership": NodeParameter(
+        _membership, "FILE", "Here, a file of communities, such as an earlier output."
+    ),
+    "node_sizes": NodeParameter(
+        _numbers_by_node, "FILE", "Here, a node attribute, or a file of nodes and numbers."
+    ),
 }

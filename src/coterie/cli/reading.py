@@ -14,19 +14,26 @@ if TYPE_CHECKING:
     from coterie.core.graph import Graph
 
 GraphFile: TypeAlias = Annotated[
-    str, typer.Argument(metavar="FILE", help="An edge list, matrix, workbook or graph file; - for standard input.")
+    str,
+    typer.Argument(
+        metavar="FILE", help="An edge list, matrix, workbook or graph file; - for standard input."
+    ),
 ]
 
 
 def _option(flag: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(flag, help=help, metavar=metavar, show_default=False, rich_help_panel="Reading the graph")
+    return typer.Option(
+        flag, help=help, metavar=metavar, show_default=False, rich_help_panel="Reading the graph"
+    )
 
 
 @dataclass(frozen=True)
 class Reading:
     """The options of `read_graph`, as flags."""
 
-    source: Annotated[str | None, _option("--source", "Where edges start: a name, or a position from 0.", "COLUMN")] = None
+    source: Annotated[
+        str | None, _option("--source", "Where edges start: a name, or a position from 0.", "COLUMN")
+    ] = None
     target: Annotated[str | None, _option("--target", "Where edges end.", "COLUMN")] = None
     weight: Annotated[str | None, _option("--weight", "The column or attribute of weights.", "COLUMN")] = None
     unweighted: Annotated[bool, _option("--unweighted", "Ignore weights.")] = False
@@ -37,13 +44,19 @@ class Reading:
     layer: Annotated[str | None, _option("--layer", "The column of layers.", "COLUMN")] = None
     duplicates: Annotated[str | None, _option("--duplicates", "Count every repeat of a pair.", "sum")] = None
     format: Annotated[str | None, _option("--format", "Such as csv, matrix, gml or metis.", "NAME")] = None
-    header: Annotated[bool | None, _option("--header/--no-header", "Whether the first row names columns.")] = None
+    header: Annotated[
+        bool | None, _option("--header/--no-header", "Whether the first row names columns.")
+    ] = None
     comments: Annotated[
         bool | None, _option("--comments/--no-comments", "Whether lines that start with # or % are skipped.")
     ] = None
     separator: Annotated[str | None, _option("--separator", "A character, tab or space.", "TEXT")] = None
-    decimal: Annotated[str | None, _option("--decimal", "The decimal mark: a point or a comma.", "TEXT")] = None
-    encoding: Annotated[str | None, _option("--encoding", "If not UTF-8; such as windows-1252.", "NAME")] = None
+    decimal: Annotated[str | None, _option("--decimal", "The decimal mark: a point or a comma.", "TEXT")] = (
+        None
+    )
+    encoding: Annotated[str | None, _option("--encoding", "If not UTF-8; such as windows-1252.", "NAME")] = (
+        None
+    )
     sheet: Annotated[str | None, _option("--sheet", "The sheet of a workbook.", "NAME")] = None
 
     def graph(self, path: str) -> "Graph":
@@ -53,7 +66,10 @@ class Reading:
             if self.weight is not None:
                 raise InputError("--weight and --unweighted contradict each other; give one of them.")
             options["weight"] = None
-        return coterie.read_graph(path, **options)
+        graph = coterie.read_graph(path, **options)
+        if self.weight is not None and graph.weight_column is None:  # In Python, "weight" means "if present".
+            raise InputError(f"{path} has no column {self.weight!r}; leave out --weight.")
+        return graph
 
 
 def reads_graph(command: Command) -> Command:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from coterie.cli.messages import say
-
 _UNWRAPPED = 1000
 
 
 def algorithms(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Describe this method in full.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Describe this method in full.")
+    ] = None,
 ) -> None:
     """List the methods and what each can do."""
     import rich.console
@@ -22,7 +22,7 @@ def algorithms(
     from coterie.core.registry import find_method, method_names
 
     if name is not None:
-        say(inspect.getdoc(find_method(name.replace("-", "_")).function) or "", sys.stdout)
+        rich.console.Console().out(inspect.getdoc(find_method(name).function), highlight=False)
         return
     table = rich.table.Table(box=None, pad_edge=False)
     for column in ("Name", "Finds", "Uses"):

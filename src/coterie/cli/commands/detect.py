@@ -24,7 +24,7 @@ def tailored(arguments: list[str]) -> Command:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("-a", "--algorithm", nargs="?", default=_DEFAULT_METHOD, const=_DEFAULT_METHOD)
     name = parser.parse_known_args(arguments)[0].algorithm
-    return with_method_flags(detect, find_method(name.replace("-", "_")))
+    return with_method_flags(detect, find_method(name))
 
 
 @reads_graph
@@ -34,7 +34,10 @@ def detect(
     algorithm: Annotated[
         str,
         typer.Option(
-            "--algorithm", "-a", metavar="NAME", help="One of `coterie algorithms`. With --help, shows its flags."
+            "--algorithm",
+            "-a",
+            metavar="NAME",
+            help="One of `coterie algorithms`. With --help, shows its flags.",
         ),
     ] = _DEFAULT_METHOD,
     output: Annotated[
@@ -52,9 +55,14 @@ def detect(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Fixes the random choices.")] = 0,
     threads: Annotated[
-        int | None, typer.Option(min=1, max=MAX_THREADS, help="The result does not depend on it.", show_default="all cores")
+        int | None,
+        typer.Option(
+            min=1, max=MAX_THREADS, help="The result does not depend on it.", show_default="all cores"
+        ),
     ] = None,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")
+    ] = False,
     reading: Reading,
     texts: dict[str, Any],
 ) -> None:
@@ -62,10 +70,12 @@ def detect(
     from coterie.readwrite import clusterings
     from coterie.readwrite import output as destinations
 
-    method = find_method(algorithm.replace("-", "_"))
+    method = find_method(algorithm)
     arguments = plain_arguments(method, texts)
     if reading.weight is not None and not method.weighted:
-        raise InputError(f"{method.name} has no weighted form; leave out --weight, or use a method such as leiden.")
+        raise InputError(
+            f"{method.name} has no weighted form; leave out --weight, or use a method such as leiden."
+        )
     check_output(output, file)
     format = destinations.output_format(output, output_format, clusterings.OUTPUT_FORMATS)
     if output == "-" and format in _BINARY_FORMATS and sys.stdout.isatty():

@@ -24,10 +24,10 @@ def _facts(graph: "Graph") -> dict[str, str]:
     import numpy as np
 
     from coterie.interop.columns import listing
-    from coterie.kernels.components import connected_components
+    from coterie.kernels.components import components
 
     degrees = graph.csr.degrees() + (graph.in_csr.degrees() if graph.directed else 0)
-    sizes = np.bincount(connected_components(graph.csr))
+    sizes = np.unique_counts(components(graph.csr)).counts
     examples = ", ".join(map(repr, graph.nodes[:_NODES_SHOWN]))
     source, target = graph.end_columns or (None, None)
     facts = {
@@ -43,7 +43,9 @@ def _facts(graph: "Graph") -> dict[str, str]:
     }
     if graph.n_nodes:
         facts["Isolated nodes"] = f"{np.count_nonzero(degrees == 0):,}"
-        facts["Components"] = f"{sizes.size:,}; the largest has {sizes.max() / graph.n_nodes:.1%} of the nodes"
+        facts["Components"] = (
+            f"{sizes.size:,}; the largest has {sizes.max() / graph.n_nodes:.1%} of the nodes"
+        )
         facts["Degree"] = f"mean {degrees.mean():,.2f}, largest {degrees.max():,}"
     return facts
 

@@ -41,8 +41,8 @@ def warm_up(
                 found.summary()
                 found.to_frame()
             progress.advance()
-    seconds = time.monotonic() - started
-    say(f"{counted(len(methods), 'method')} ready after {seconds:.0f} s; the compiled code is in {cache_folder()}.")
+    ready = f"{counted(len(methods), 'method')} ready after {time.monotonic() - started:.0f} s"
+    say(f"{ready}; the compiled code is in {cache_folder()}.")
 
 
 def _small_graphs() -> list["Graph"]:
