@@ -22,11 +22,14 @@ from coterie.core.summary import summarize
 if TYPE_CHECKING:
     from coterie.core.dendrogram import Dendrogram
 
+# Measures are reached by name, so that the core does not depend on them.
+_MEASURES = "coterie.evaluation.registry"
+
 Converted = TypeVar("Converted", bound="Clustering")
 
 
 class Clustering:
-    """The parent of every kind of result.
+    """The parent of every kind of result. Every measure of `coterie.evaluation` is also a method.
 
     Attributes
     ----------
@@ -82,7 +85,12 @@ class Clustering:
     def __getattr__(self, name: str) -> Any:
         if name in self.__dict__.get("details", ()):
             return self.details[name]
+        if not name.startswith("_") and (method := resolve_name(f"{_MEASURES}:method_of")(self, name)):
+            return method
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self.details, *resolve_name(f"{_MEASURES}:method_names")()})
 
     @property
     def dendrogram(self) -> "Dendrogram":
@@ -96,7 +104,12 @@ class Clustering:
 
     @property
     def n_communities(self) -> int:
-        return self.groups.n_groups
+        return self.sizes.size
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of nodes in each community."""
+        return frozen(self.groups.sizes())
 
     @cached_property
     def community_ids(self) -> Ints:
@@ -113,7 +126,7 @@ class Clustering:
         """The nodes that have a share in each community, and those shares; equal unless fuzzy."""
         return self.groups, 1 / self.membership_counts[self.groups.members]
 
-    @property
+    @cached_property
     def shares_nodes(self) -> bool:
         """Whether some node is in two communities, whatever `overlap` says."""
         return bool(self.membership_counts.max(initial=0) > 1)
@@ -203,6 +216,7 @@ class NodeClustering(Clustering):
                 f"Give one label a node: there are {len(found.nodes):,} nodes and {labels.size:,} labels."
             )
         found.labels = frozen(number_by_size(labels)[0])
+        found.sizes, found.shares_nodes = frozen(np.bincount(found.labels + 1)[1:]), False
         return found
 
     @classmethod

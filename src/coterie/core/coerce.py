@@ -1,7 +1,7 @@
 """`as_clustering`: the door through which plain lists, labels and mappings become a clustering."""
 
-import numbers
 from collections.abc import Collection, Iterable, Mapping
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -130,13 +130,14 @@ def _codes(labels: Collection[Any] | Array) -> tuple[Ints, bool]:
     if integers is not None and integers.min(initial=0) >= -1:
         return integers, True
     try:
-        numbers_of = {
-            label: -1 if _is_none(label) else code for code, label in enumerate(dict.fromkeys(labels))
-        }
+        return category_codes(labels, absent=-1), False
     except TypeError as error:
         raise InputError(f"A community's label must be text or a number ({error}); {_FORMS}.") from None
-    return np.fromiter((numbers_of.get(label, -1) for label in labels), np.int64, len(labels)), False
 
 
-def _is_none(label: Any) -> bool:
-    return label is None or (isinstance(label, numbers.Real) and (label == -1 or label != label))
+def category_codes(values: Collection[Any], absent: object = None) -> Ints:
+    """Number hashable values by first appearance; None, NaN and `absent` get -1."""
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    present = (value for value in dict.fromkeys(listed) if value not in (None, absent) and value == value)
+    codes = {value: code for code, value in enumerate(present)}
+    return np.fromiter(map(codes.get, listed, repeat(-1)), np.int64, len(listed))

@@ -1,0 +1,72 @@
+from .comparison.covers import overlap_quality as overlap_quality
+from .comparison.covers import (
+    overlapping_normalized_mutual_information_LFK as overlapping_normalized_mutual_information_LFK,
+)
+from .comparison.covers import (
+    overlapping_normalized_mutual_information_MGH as overlapping_normalized_mutual_information_MGH,
+)
+from .comparison.covers import partition_closeness_simple as partition_closeness_simple
+from .comparison.element_centric import ecs as ecs
+from .comparison.information import adjusted_mutual_information as adjusted_mutual_information
+from .comparison.information import mi as mi
+from .comparison.information import normalized_mutual_information as normalized_mutual_information
+from .comparison.information import rmi as rmi
+from .comparison.information import variation_of_information as variation_of_information
+from .comparison.matching import classification_error as classification_error
+from .comparison.matching import f1 as f1
+from .comparison.matching import geometric_accuracy as geometric_accuracy
+from .comparison.matching import nf1 as nf1
+from .comparison.omega_index import omega as omega
+from .comparison.pair_counting import adjusted_rand_index as adjusted_rand_index
+from .comparison.pair_counting import czekanowski_index as czekanowski_index
+from .comparison.pair_counting import dice_index as dice_index
+from .comparison.pair_counting import fowlkes_mallows_index as fowlkes_mallows_index
+from .comparison.pair_counting import jaccard_index as jaccard_index
+from .comparison.pair_counting import rand_index as rand_index
+from .comparison.pair_counting import rogers_tanimoto_index as rogers_tanimoto_index
+from .comparison.pair_counting import sorensen_index as sorensen_index
+from .comparison.pair_counting import southwood_index as southwood_index
+from .comparison.sampling import sample_expected_sim as sample_expected_sim
+from .fitness.attributes import purity as purity
+from .fitness.community import average_internal_degree as average_internal_degree
+from .fitness.community import avg_embeddedness as avg_embeddedness
+from .fitness.community import avg_odf as avg_odf
+from .fitness.community import conductance as conductance
+from .fitness.community import cut_ratio as cut_ratio
+from .fitness.community import edges_inside as edges_inside
+from .fitness.community import expansion as expansion
+from .fitness.community import flake_odf as flake_odf
+from .fitness.community import fraction_over_median_degree as fraction_over_median_degree
+from .fitness.community import internal_edge_density as internal_edge_density
+from .fitness.community import max_odf as max_odf
+from .fitness.community import normalized_cut as normalized_cut
+from .fitness.community import scaled_density as scaled_density
+from .fitness.community import size as size
+from .fitness.density import overlapping_modularity_density as overlapping_modularity_density
+from .fitness.density import partition_density as partition_density
+from .fitness.modularity import erdos_renyi_modularity as erdos_renyi_modularity
+from .fitness.modularity import link_modularity as link_modularity
+from .fitness.modularity import modularity_density as modularity_density
+from .fitness.modularity import modularity_overlap as modularity_overlap
+from .fitness.modularity import newman_girvan_modularity as newman_girvan_modularity
+from .fitness.modularity import significance as significance
+from .fitness.modularity import surprise as surprise
+from .fitness.modularity import z_modularity as z_modularity
+from .fitness.shape import avg_distance as avg_distance
+from .fitness.shape import avg_transitivity as avg_transitivity
+from .fitness.shape import hub_dominance as hub_dominance
+from .fitness.shape import triangle_participation_ratio as triangle_participation_ratio
+from .ranking import ComparisonRanking as ComparisonRanking
+from .ranking import FitnessRanking as FitnessRanking
+from .ranking import Ranking as Ranking
+from .registry import FitnessResult as FitnessResult
+from .registry import MatchingResult as MatchingResult
+from .registry import Measure as Measure
+from .registry import catalog as catalog
+from .registry import find_measure as find_measure
+from .registry import measure_of as measure_of
+from .registry import measures as measures
+from .reports import Comparison as Comparison
+from .reports import Evaluation as Evaluation
+from .reports import compare as compare
+from .reports import evaluate as evaluate

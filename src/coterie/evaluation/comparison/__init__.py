@@ -1,0 +1,1 @@
+"""Scores of the agreement between two clusterings."""

@@ -1,0 +1,92 @@
+"""Element-centric similarity."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Lt
+
+from coterie.core.arrays import Floats
+from coterie.core.errors import InputError
+from coterie.core.progress import Progress
+from coterie.core.workers import spans
+from coterie.evaluation.contingency import Contingency, Side
+from coterie.evaluation.registry import comparison
+
+_VALUES_AT_ONCE = 2**18
+_SOLVER_ROUNDS = 40
+
+
+def _steps(table: Contingency) -> float:
+    if table.kind != "overlapping" or not table.same_nodes:
+        return 0
+    nodes, _ = table.patterns
+    links = sum(np.square(side.memberships[nodes], dtype=float).sum() for side in (table.first, table.second))
+    return _SOLVER_ROUNDS * nodes.size * links
+
+
+@comparison("higher", kinds=("partition", "overlapping"), aliases=["element_centric"], steps=_steps)
+def ecs(
+    table: Contingency,
+    alpha: Annotated[float, Gt(0), Lt(1)] = 0.9,
+    r: float = 1.0,
+    r2: float | None = None,
+    rescale_path_type: str = "max",
+    ppr_implementation: str = "prpack",
+) -> float:
+    """How alike a walk through shared communities sees the other nodes, as a mean over the nodes.
+
+    Gates, Wood, Hetrick and Ahn (2019). It takes linear time on partitions; on covers it is
+    quadratic in the number of distinct sets of communities that nodes are in.
+
+    Parameters
+    ----------
+    alpha
+        The chance that the walk goes on. It plays no part on partitions.
+    r, r2, rescale_path_type, ppr_implementation
+        Without effect: they concern hierarchies and the choice of a solver.
+    """
+    if not table.same_nodes:
+        raise InputError("ecs needs two clusterings of the same nodes; use omega or f1.")
+    if table.kind == "partition":
+        rows, columns, counts = table.cells
+        larger = np.maximum(table.first.sizes[rows], table.second.sizes[columns])
+        return (counts**2 / larger).sum() / table.n_nodes
+    _, weights = table.patterns
+    first, second = (_walk(table, side, alpha) for side in (table.first, table.second))
+    distance = 0.0
+    with Progress("Walking from each node", weights.size) as progress:
+        for start, end in spans(weights.size, weights.size**2 // _VALUES_AT_ONCE):
+            distance += weights @ np.abs(first(start, end) - second(start, end)) @ weights[start:end]
+            progress.advance(end - start)
+    return 1 - distance / (2 * table.n_nodes)
+
+
+def _walk(table: Contingency, side: Side, alpha: float) -> Callable[[int, int], Floats]:
+    """Return a function that gives, for a span of patterns, the chance of ending at a node of each.
+
+    The walk is solved over communities and not nodes. Scaled by the root of their sizes, the system
+    is symmetric with eigenvalues from 1 - alpha to 1, so conjugate gradients converge quickly.
+    """
+    from scipy import sparse
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    nodes, weights = table.patterns
+    starts, communities = side.by_node.take(nodes)
+    shape = nodes.size, side.sizes.size
+    member = sparse.csr_array((side.sizes[communities] ** -0.5, communities, starts), shape=shape)
+    choice = sparse.diags_array(1 / side.memberships[nodes]) @ member
+    system = (
+        sparse.eye_array(shape[1]) - alpha * member.T @ sparse.diags_array(weights * 1.0) @ choice
+    ).tocsr()
+
+    def chances(start: int, end: int) -> Floats:
+        first_steps = (1 - alpha) * choice[start:end].T.toarray()
+        operator = LinearOperator(
+            (first_steps.size,) * 2,
+            lambda flat: (system @ flat.reshape(first_steps.shape)).ravel(),
+            dtype=float,
+        )
+        return member @ cg(operator, first_steps.ravel(), rtol=1e-12)[0].reshape(first_steps.shape)
+
+    return chances

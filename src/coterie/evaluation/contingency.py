@@ -1,0 +1,195 @@
+"""The sparse table of shared nodes that every comparison reads."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coterie.core.arrays import Flags, Ints, frozen
+from coterie.core.clustering import Clustering
+from coterie.core.coerce import ClusteringLike, as_clustering
+from coterie.core.errors import InputError
+from coterie.core.groups import Groups
+from coterie.core.jit import tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.workers import balanced_spans, require_memory
+from coterie.evaluation.statistics import refuse_empty
+
+_STEPS_A_CALL = 2**26
+
+
+class Side:
+    """One clustering's communities, over the node numbers that it shares with the other."""
+
+    def __init__(self, groups: Groups, n_ids: int) -> None:
+        self.groups, self.sizes = groups, groups.sizes()
+        self.memberships = np.bincount(groups.members, minlength=n_ids)
+        self.overlaps = bool(self.memberships.max(initial=0) > 1)
+
+    @cached_property
+    def by_node(self) -> Groups:
+        """The communities of each node, ascending."""
+        if self.overlaps:
+            return self.groups.inverted(self.memberships.size)
+        labels = np.empty(self.memberships.size, np.uint32)
+        labels[self.groups.members] = np.repeat(np.arange(self.sizes.size, dtype=np.uint32), self.sizes)
+        return Groups.from_sizes(self.memberships, labels[self.memberships > 0])
+
+
+class Cells(NamedTuple):
+    """Communities `rows[i]` of the first and `columns[i]` of the second share `counts[i]` > 0 nodes."""
+
+    rows: Ints
+    columns: Ints
+    counts: Ints
+
+
+class Contingency:
+    """Two clusterings of the `n_nodes` nodes that at least one of them covers."""
+
+    def __init__(self, first: Side, second: Side, *, of_edges: bool = False) -> None:
+        self.first, self.second, self._of_edges = first, second, of_edges
+        self.covered: Flags = (first.memberships > 0) | (second.memberships > 0)
+        self.n_nodes = int(np.count_nonzero(self.covered))
+
+    @classmethod
+    def of(cls, first: ClusteringLike, second: ClusteringLike) -> Self:
+        """Match the nodes of two clusterings by label."""
+        first, second = as_pair(first, second)
+        refuse_empty(first)
+        refuse_empty(second)
+        groups, n_ids = second.groups, len(first.nodes)
+        if first.nodes != second.nodes:
+            ids = first.nodes.find(second.nodes)
+            n_strangers = int(np.count_nonzero(ids < 0))
+            if n_strangers == ids.size and isinstance(first.nodes[0], str) != isinstance(
+                second.nodes[0], str
+            ):
+                raise InputError(
+                    f"The clusterings have no node in common: one has nodes like {first.nodes[0]!r} and the "
+                    f"other like {second.nodes[0]!r}. Give both the same type of label."
+                )
+            ids[ids < 0] = np.arange(n_ids, n_ids + n_strangers)
+            groups, n_ids = Groups.of(groups.starts, ids[groups.members]), n_ids + n_strangers
+        of_edges = "edge" in (first.member_noun, second.member_noun)
+        return cls(Side(first.groups, n_ids), Side(groups, n_ids), of_edges=of_edges)
+
+    @cached_property
+    def same_nodes(self) -> bool:
+        return all(np.count_nonzero(side.memberships) == self.n_nodes for side in (self.first, self.second))
+
+    @property
+    def kind(self) -> str:
+        if self._of_edges:
+            return "edge"
+        if self.first.overlaps or self.second.overlaps:
+            return "overlapping"
+        return "partition" if self.same_nodes else "partial"
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells that are not 0, row by row."""
+        groups, n_rows, n_columns = self.first.groups, self.first.sizes.size, self.second.sizes.size
+        steps = self.first.sizes
+        if self.second.overlaps:
+            steps = np.add.reduceat(self.second.memberships[groups.members], groups.starts[:-1])
+        most_cells = int(np.minimum(steps, n_columns).sum())
+        require_memory(24 * most_cells, "The table of shared nodes", "compare fewer communities at once.")
+        starts, shared = np.zeros(n_rows + 1, np.int64), np.zeros(n_columns, np.int64)
+        columns, counts = np.empty(most_cells + 1, np.int64), np.empty(most_cells, np.int64)
+        with Progress("Counting shared nodes", n_rows) as progress:
+            for first, last in spans_of_work(steps):
+                _count_shared(groups, self.second.by_node, first, last, shared, starts, columns, counts)
+                progress.advance(last - first)
+        rows = np.repeat(np.arange(n_rows), np.diff(starts))
+        return Cells(rows, columns[: rows.size], counts[: rows.size])
+
+    @cached_property
+    def transposed(self) -> "Contingency":
+        """The same two clusterings, the other way round. Its cells are not in the order of its rows."""
+        swapped = Contingency(self.second, self.first)
+        swapped.cells = Cells(self.cells.columns, self.cells.rows, self.cells.counts)
+        return swapped
+
+    @cached_property
+    def identical(self) -> bool:
+        """Whether the two are equal as sets of sets."""
+        rows, columns, counts = self.cells
+        n_rows, n_columns = self.first.sizes.size, self.second.sizes.size
+        if self.kind == "partition":
+            return counts.size == n_rows == n_columns
+        equal = (counts == self.first.sizes[rows]) & (counts == self.second.sizes[columns])
+        return np.unique(rows[equal]).size == n_rows and np.unique(columns[equal]).size == n_columns
+
+    @cached_property
+    def best_matches(self) -> tuple[Ints, Ints]:
+        """For each first community, the second that shares most nodes with it, or -1, and how many.
+
+        A tie goes to the smaller community, and then to the earlier one.
+        """
+        rows, columns, counts = self.cells
+        least_liked_first = np.argsort(self.second.sizes, kind="stable")[::-1]
+        liking = np.argsort(least_liked_first)
+        best = np.zeros(self.first.sizes.size, np.int64)
+        np.maximum.at(best, rows, counts * liking.size + liking[columns])
+        shared, best_liking = np.divmod(best, liking.size)
+        return np.where(shared > 0, least_liked_first[best_liking], -1), shared
+
+    @cached_property
+    def patterns(self) -> tuple[Ints, Ints]:
+        """One node for each distinct set of memberships in both, and how many nodes have that set."""
+        both = Groups.joined([self.first.groups, self.second.groups])
+        classes = np.zeros(self.covered.size, np.int64)
+        _refine(both, classes, np.zeros(both.members.size + 1, np.int64))
+        _, nodes, counts = np.unique(classes, return_index=True, return_counts=True)
+        return nodes[self.covered[nodes]], frozen(counts[self.covered[nodes]])
+
+
+def as_pair(first: ClusteringLike, second: ClusteringLike) -> tuple[Clustering, Clustering]:
+    """Convert two clusterings. Bare labels follow the nodes of the other, if that is a `Clustering`."""
+    order = next((each.nodes for each in (first, second) if isinstance(each, Clustering)), None)
+    return as_clustering(first, order=order), as_clustering(second, order=order)
+
+
+def spans_of_work(steps: Ints) -> list[tuple[int, int]]:
+    """Cut items that take so many steps each into spans that take a fraction of a second."""
+    offsets = np.concatenate(([0], np.cumsum(steps)))
+    return balanced_spans(offsets, min(steps.size, int(offsets[-1]) // _STEPS_A_CALL))
+
+
+@tight_kernel
+def _count_shared(
+    groups: Groups,
+    by_node: Groups,
+    first: int,
+    last: int,
+    shared: Ints,
+    starts: Ints,
+    columns: Ints,
+    counts: Ints,
+) -> None:
+    for row in range(first, last):
+        n_cells = starts[row]
+        for node in groups.members[groups.starts[row] : groups.starts[row + 1]]:
+            for entry in range(by_node.starts[node], by_node.starts[node + 1]):
+                column = by_node.members[entry]
+                columns[n_cells] = column
+                n_cells += shared[column] == 0
+                shared[column] += 1
+        for cell in range(starts[row], n_cells):
+            counts[cell] = shared[columns[cell]]
+            shared[columns[cell]] = 0
+        starts[row + 1] = n_cells
+
+
+@tight_kernel
+def _refine(groups: Groups, classes: Ints, successors: Ints) -> None:
+    """Split the classes by each group in turn: its members move to a new class for each old one."""
+    n_classes = 1
+    for group in range(groups.starts.size - 1):
+        first_new = n_classes
+        for node in groups.members[groups.starts[group] : groups.starts[group + 1]]:
+            if successors[classes[node]] < first_new:
+                successors[classes[node]] = n_classes
+                n_classes += 1
+            classes[node] = successors[classes[node]]

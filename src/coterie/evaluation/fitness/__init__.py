@@ -1,0 +1,1 @@
+"""Scores of one clustering on its graph."""

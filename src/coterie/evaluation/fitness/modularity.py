@@ -1,0 +1,167 @@
+"""Scores of a whole clustering against what chance would give. All take linear time."""
+
+import numpy as np
+
+from coterie.core.arrays import Floats, Ids, frozen
+from coterie.core.csr import Csr, arc_range
+from coterie.core.errors import InputError
+from coterie.core.graph import OWN_WEIGHTS, Weight
+from coterie.core.jit import tight_kernel
+from coterie.core.parameters import Fraction, NonNegative
+from coterie.evaluation.arithmetic import divergence, pairs, ratio
+from coterie.evaluation.registry import DISJOINT, fitness
+from coterie.evaluation.statistics import Statistics
+
+_STEEPNESS = 30
+
+
+def _require_edges(weight: float) -> None:
+    if not weight:
+        raise InputError("Modularity is a share of the edges, so a graph without edges has none.")
+
+
+def _observed_and_expected(stats: Statistics) -> tuple[float, float]:
+    """Return the share of the weight that is inside communities, and what the degrees predict."""
+    graph = stats.graph
+    _require_edges(graph.total_weight)
+    leaving, entering = np.zeros((2, stats.sizes.size))
+    labels = frozen(stats.labels, np.uint32)
+    loop_arcs = 1.0 if graph.directed else 2.0
+    inside = _sum_by_label(graph.csr, graph.loops, loop_arcs, labels, leaving)
+    if graph.directed:
+        _sum_by_label(graph.in_csr, graph.loops, loop_arcs, labels, entering)
+    total = loop_arcs * graph.total_weight
+    return inside / total, float((leaving / total) @ ((entering if graph.directed else leaving) / total))
+
+
+@tight_kernel
+def _sum_by_label(csr: Csr, loops: Floats, loop_arcs: float, labels: Ids, volumes: Floats) -> float:
+    """Add up the weight of each community's arcs, and return the weight of those that stay inside."""
+    inside = 0.0
+    for node in range(labels.size):
+        label = labels[node]
+        if label >= volumes.size:
+            continue
+        start, end = arc_range(csr, node)
+        staying = strength = loop_arcs * loops[node]
+        if csr.weights.size:
+            for arc in range(start, end):
+                strength += csr.weights[arc]
+                staying += csr.weights[arc] * (labels[csr.neighbors[arc]] == label)
+        else:
+            strength += np.int64(end - start)
+            for arc in range(start, end):
+                staying += labels[csr.neighbors[arc]] == label
+        volumes[label] += strength
+        inside += staying
+    return inside
+
+
+@fitness("higher", kinds=DISJOINT, weighted=True, aliases=["modularity"])
+def newman_girvan_modularity(stats: Statistics, *, resolution: NonNegative = 1.0) -> float:
+    """The share of edges inside communities, less what a random graph with the same degrees has.
+
+    Newman and Girvan (2004); on a directed graph, Leicht and Newman (2008).
+
+    Parameters
+    ----------
+    resolution
+        Multiplies the expected share. Larger favours smaller communities.
+    """
+    observed, expected = _observed_and_expected(stats)
+    return observed - resolution * expected
+
+
+@fitness("higher", kinds=DISJOINT, weighted=True)
+def z_modularity(stats: Statistics) -> float:
+    """Modularity over its standard deviation by chance; 0 for one community.
+
+    Miyauchi and Kawase (2016).
+    """
+    observed, expected = _observed_and_expected(stats)
+    return (observed - expected) / np.sqrt(expected * (1 - expected)) if 0 < expected < 1 - 1e-12 else 0.0
+
+
+def _share_of_pairs_inside(stats: Statistics) -> float:
+    return int(pairs(stats.sizes).sum()) / pairs(stats.graph.n_nodes)
+
+
+@fitness("higher", kinds=DISJOINT, weighted=True)
+def erdos_renyi_modularity(stats: Statistics) -> float:
+    """The share of edges inside communities, less the share of pairs of nodes. Loops do not count.
+
+    Reichardt and Bornholdt (2006).
+    """
+    _require_edges(stats.loopless_weight)
+    return stats.loopless_inner_weights.sum() / stats.loopless_weight - _share_of_pairs_inside(stats)
+
+
+@fitness("higher", kinds=DISJOINT, weighted=True)
+def modularity_density(stats: Statistics, lmbd: Fraction = 0.5) -> float:
+    """The sum over communities of the mean degree inside less the mean degree that leaves.
+
+    Li et al. (2008).
+
+    Parameters
+    ----------
+    lmbd
+        How much edges inside count against those that leave. Larger favours smaller communities.
+    """
+    return ((4 * lmbd * stats.inner_weights - 2 * (1 - lmbd) * stats.cut_weights) / stats.sizes).sum()
+
+
+@fitness("higher", kinds=DISJOINT, weighted=True)
+def surprise(stats: Statistics) -> float:
+    """How unlikely the share of edges inside communities is by chance, in nats. Loops do not count.
+
+    The asymptotic form of Traag, Aldecoa and Delvenne (2015). It is never negative, so it is also
+    high for communities that are sparser than chance.
+    """
+    if not stats.loopless_weight:
+        return 0.0
+    inside = min(1.0, stats.loopless_inner_weights.sum() / stats.loopless_weight)
+    return stats.loopless_weight * max(0.0, float(divergence(inside, _share_of_pairs_inside(stats))))
+
+
+@fitness("higher", kinds=DISJOINT)
+def significance(stats: Statistics) -> float:
+    """How unlikely it is to find such dense subgraphs in a random graph, in nats. Loops do not count.
+
+    Traag, Krings and Van Dooren (2013). It is never negative, so it is also high for communities
+    that are sparser than chance.
+    """
+    possible = stats.possible_edges(stats.sizes)
+    density = ratio(stats.edge_count, stats.possible_edges(stats.graph.n_nodes))
+    return float(possible @ divergence(ratio(stats.inner_edge_counts, possible), density))
+
+
+@fitness("higher", weighted=True)
+def link_modularity(stats: Statistics) -> float:
+    """The modularity of Nicosia et al. (2009) for overlapping and fuzzy communities.
+
+    It is not Newman's on a partition, and a node in three or more communities counts for almost
+    nothing. An edge belongs to a community by the product of logistics of its ends' shares.
+    """
+    graph = stats.graph
+    _require_edges(graph.total_weight)
+    groups, shares = stats.allocation
+    belonging = 1 / (1 + np.exp(_STEEPNESS * (1 - 2 * shares)))
+    to_members = stats.split(groups, belonging)[0] / 2 + belonging * graph.loops[groups.members]
+    owners = groups.owners()
+    mean_belonging = np.bincount(owners, belonging) / graph.n_nodes
+    leaving, entering = (
+        np.bincount(owners, belonging * of_nodes[groups.members]) for of_nodes in stats.out_and_in_shares
+    )
+    return float(belonging @ to_members / graph.total_weight - mean_belonging**2 @ (leaving * entering))
+
+
+@fitness("higher", weighted=True)
+def modularity_overlap(stats: Statistics, weight: Weight = OWN_WEIGHTS) -> float:
+    """The mean over communities of density times the members' excess of edges inside.
+
+    Lázár, Ábel and Vicsek (2010). Loops do not count, and the density is that of joined pairs.
+    """
+    inside, outside = stats.to_others_inside, stats.outside
+    memberships = stats.clustering.membership_counts[stats.clustering.groups.members]
+    excess = stats.means(ratio(inside - outside, (inside + outside) * memberships))
+    return float((excess * ratio(stats.inner_edge_counts, stats.possible_edges(stats.sizes))).mean())

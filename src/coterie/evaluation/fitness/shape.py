@@ -1,0 +1,106 @@
+"""Scores of each community's own subgraph, taken without direction, weights and loops."""
+
+import numpy as np
+
+from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
+from coterie.core.csr import Csr, arc_range
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.workers import Workers
+from coterie.evaluation.arithmetic import pairs, ratio
+from coterie.evaluation.contingency import spans_of_work
+from coterie.evaluation.registry import fitness
+from coterie.evaluation.statistics import Statistics
+from coterie.kernels.components import components
+
+_SOURCES_AT_ONCE = 64
+
+
+@fitness("higher", per_community=True, aliases=["tpr"])
+def triangle_participation_ratio(stats: Statistics) -> Floats:
+    """The share of members in a triangle inside the community. O(m^1.5)."""
+    return stats.means(stats.triangles > 0)
+
+
+@fitness("higher", per_community=True)
+def avg_transitivity(stats: Statistics) -> Floats:
+    """The members' mean clustering coefficient inside the community. O(m^1.5)."""
+    return stats.means(ratio(stats.triangles, pairs(stats.induced.degrees())))
+
+
+@fitness(None, per_community=True)
+def hub_dominance(stats: Statistics) -> Floats:
+    """The largest share of the other members that one member is joined to; NaN for a single node."""
+    return ratio(stats.maxima(stats.induced.degrees()), stats.sizes - 1, np.nan)
+
+
+def _arc_counts(stats: Statistics) -> Ints:
+    return np.diff(stats.induced.indptr[stats.groups.starts]).astype(np.int64)
+
+
+@fitness("lower", per_community=True, steps=lambda stats: _arc_counts(stats) @ stats.sizes.astype(float) / 4)
+def avg_distance(stats: Statistics) -> Floats:
+    """The mean number of hops between members, on paths inside; NaN if some have no such path.
+
+    O(nodes × edges) for each community.
+    """
+    induced, starts, owners = stats.induced, stats.groups.starts, stats.groups.owners()
+    connected = stats.maxima(components(induced)) == starts[:-1]
+    sources = frozen(np.flatnonzero(connected[owners] & (stats.sizes > 1)[owners]), np.uint32)
+    batches = np.arange(0, sources.size, _SOURCES_AT_ONCE)
+    tasks = spans_of_work(np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
+    with Workers(stats.threads) as workers, Progress("Measuring distances", len(tasks)) as progress:
+        bits = np.zeros((workers.count, 3, owners.size), np.uint64)
+        queues = np.empty((workers.count, 3, owners.size + 1), np.uint32)
+        hops = np.zeros((workers.count, owners.size), np.int64)
+
+        def search(span: tuple[int, int], worker: int) -> None:
+            own = sources[span[0] * _SOURCES_AT_ONCE : span[1] * _SOURCES_AT_ONCE]
+            _add_distances(induced, own, bits[worker], queues[worker], hops[worker])
+
+        workers.map(search, tasks, progress)
+    return np.where(connected, ratio(stats.sums(hops.sum(axis=0)), 2 * pairs(stats.sizes)), np.nan)
+
+
+@inline
+def _count_bits(bits: np.uint64) -> np.int64:
+    count = np.int64(0)
+    while bits:  # LLVM turns this loop into one instruction.
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@tight_kernel
+def _add_distances(csr: Csr, sources: Ids, bits: Array, queues: Array, hops: Ints) -> None:
+    """Add to each node its distances from the sources, searching from 64 at once with a bit each."""
+    seen, arrived, arriving = bits[0], bits[1], bits[2]
+    frontier, reached, visited = queues[0], queues[1], queues[2]
+    for batch in range(0, sources.size, _SOURCES_AT_ONCE):
+        n_reached = min(_SOURCES_AT_ONCE, sources.size - batch)
+        for bit in range(n_reached):
+            reached[bit] = sources[batch + bit]
+            arriving[reached[bit]] = np.uint64(1) << np.uint64(bit)
+        distance = n_visited = 0
+        while n_reached:
+            n_frontier = 0
+            for node in reached[:n_reached]:
+                fresh = arriving[node] & ~seen[node]
+                arriving[node] = 0
+                visited[n_visited] = frontier[n_frontier] = node
+                n_visited += seen[node] == 0
+                n_frontier += fresh != 0
+                seen[node] |= fresh
+                arrived[node] = fresh
+                hops[node] += distance * _count_bits(fresh)
+            n_reached = 0
+            for node in frontier[:n_frontier]:
+                fresh = arrived[node]
+                for arc in range(*arc_range(csr, node)):
+                    neighbor = csr.neighbors[arc]
+                    reached[np.uint64(n_reached)] = neighbor
+                    n_reached += arriving[neighbor] == 0
+                    arriving[neighbor] |= fresh
+            distance += 1
+        for node in visited[:n_visited]:
+            seen[node] = 0

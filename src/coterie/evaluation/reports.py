@@ -1,0 +1,336 @@
+"""Every valid score at once: `evaluate` for one clustering, and `compare` for two."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from coterie.core.arrays import Array, Ints
+from coterie.core.coerce import ClusteringLike
+from coterie.core.convert import GraphLike
+from coterie.core.errors import InputError, counted
+from coterie.core.frames import FrameLibrary, to_library
+from coterie.core.graph import OWN_WEIGHTS, Weight
+from coterie.core.groups import Groups
+from coterie.core.progress import Progress
+from coterie.evaluation.comparison.matching import count_matched, f1_of_matches
+from coterie.evaluation.contingency import Contingency, Side, as_pair
+from coterie.evaluation.registry import Measure, Role, Terms, find_measure, measures, summarize
+from coterie.evaluation.statistics import Statistics
+
+FORMAT_VERSION = 1
+
+_MOST_STEPS = 1e9  # About a second.
+_UNDEFINED = {
+    ("fitness", "partial"): "some nodes are in no community",
+    ("fitness", "overlapping"): "communities overlap",
+    ("comparison", "partial"): "the two cover different nodes",
+    ("comparison", "overlapping"): "communities overlap",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Scores by measure. `report["nmi"]` gives one, by any of its names.
+
+    Attributes
+    ----------
+    results
+        What each measure's own function gives.
+    left_out
+        The measures that have no score here, each with the reason.
+    notes
+        Those reasons, and what else was assumed.
+    """
+
+    results: Mapping[str, Any]
+    left_out: Mapping[str, str]
+    notes: list[str]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: result.score for name, result in self.results.items()}
+
+    def __getitem__(self, name: str) -> float:
+        name = find_measure(name).name
+        if name not in self.results:
+            raise InputError(
+                f"There is no score for {name}: {self.left_out.get(name, 'it was not asked for')}."
+            )
+        return self.results[name].score
+
+    def __contains__(self, name: str) -> bool:
+        return find_measure(name).name in self.results
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [
+            {"measure": name, "score": result.score, "better": find_measure(name).better} | result._asdict()
+            for name, result in self.results.items()
+        ]
+
+    def to_frame(self, library: FrameLibrary = "polars") -> Any:
+        """Return a row a measure: its `score`, which way is `better`, and its spread over communities."""
+        import polars as pl
+
+        rows = self._rows()
+        schema = {name: pl.String if name in ("measure", "better") else pl.Float64 for name in rows[0]}
+        return to_library(pl.DataFrame(rows, schema), library)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the scores in types that JSON has: NaN is None, and infinity is "Infinity"."""
+        scores = {
+            row.pop("measure"): {key: _for_json(value) for key, value in row.items()} for row in self._rows()
+        }
+        return {
+            "version": FORMAT_VERSION,
+            "scores": scores,
+            "left_out": dict(self.left_out),
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        columns = [[name, *(_as_text(row[name]) for row in rows)] for name in rows[0]]
+        widths = [max(map(len, column)) for column in columns]
+        lines = [
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            for name, *cells in zip(*columns, strict=True)
+        ]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Report):
+    """The result of `evaluate`."""
+
+    _columns: Mapping[str, Array]
+
+    def per_community(self, library: FrameLibrary = "polars") -> Any:
+        """Return a row a community and a column a score; an undefined value is null."""
+        import polars as pl
+
+        return to_library(pl.DataFrame(dict(self._columns), nan_to_null=True), library)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Report):
+    """The result of `compare`."""
+
+    _table: Contingency
+    _ids: tuple[Ints, Ints]
+
+    def matches(self, of: Literal["first", "second"] = "second", library: FrameLibrary = "polars") -> Any:
+        """Return a row for each community of one clustering, with its best match in the other.
+
+        The columns are `community`, `size`, `match` (null if it meets none), `match_size`, the number
+        of `shared` nodes and `f1`. The match shares most nodes; a tie goes to the smaller one.
+        """
+        import polars as pl
+
+        if of not in ("first", "second"):
+            raise InputError(f"Matches are those of the 'first' or the 'second' clustering, not {of!r}.")
+        table = self._table if of == "first" else self._table.transposed
+        ids, other_ids = self._ids if of == "first" else self._ids[::-1]
+        matches, shared = table.best_matches
+        frame = pl.DataFrame(
+            {
+                "community": ids,
+                "size": table.first.sizes,
+                "match": other_ids[matches],
+                "match_size": table.second.sizes[matches],
+                "shared": shared,
+                "f1": f1_of_matches(table),
+            }
+        )
+        return to_library(
+            frame.with_columns(pl.when(pl.col("shared") > 0).then(pl.col("match", "match_size"))), library
+        )
+
+
+def evaluate(
+    graph: GraphLike,
+    clustering: ClusteringLike = None,
+    *,
+    weight: Weight = OWN_WEIGHTS,
+    scores: str | Iterable[str] | None = None,
+    threads: int | None = None,
+) -> Evaluation:
+    """Compute every fitness score that is valid for a clustering.
+
+    Parameters
+    ----------
+    graph, clustering
+        A clustering alone is scored on its own graph.
+    weight
+        The edge attribute or column of weights, for the scores that read them. None ignores weights.
+    scores
+        The names of the only scores to compute. By default one that takes quadratic time is left out
+        on large input, with a note; named here, it is computed.
+    threads
+        How many threads a long score may use; by default, all cores.
+
+    Examples
+    --------
+    >>> evaluate([(0, 1), (1, 2), (2, 3)], [[0, 1], [2, 3]])["expansion"]
+    0.5
+    """
+    if clustering is None:
+        graph, clustering = None, graph
+    stats = Statistics(
+        graph, clustering, weight, find_measure("size").parameters["threads"].check(threads, "evaluate")
+    )
+    notes = stats.graph.notes
+    if stats.kind == "edge":
+        notes.append(
+            "All scores but partition_density are those of the nodes that each community's edges touch."
+        )
+        stats.kind = stats.kind_as_nodes
+    used = stats.clustering.method_parameters.get("weight", OWN_WEIGHTS)
+    if (
+        weight is OWN_WEIGHTS
+        and isinstance(used, str)
+        and used not in (OWN_WEIGHTS, stats.graph.weight_column)
+    ):
+        notes.append(
+            f"The clustering was found with weight={used!r}; pass that to score it by the same weights."
+        )
+    chosen = _chosen("fitness", scores)
+    if scores is None and not stats.graph.node_attributes:
+        chosen.remove(find_measure("purity"))
+    values, left_out = _score_all(chosen, stats, required=scores is not None)
+    terms = {name: value.values for name, value in values.items() if isinstance(value, Terms)}
+    columns = {"community": stats.clustering.community_ids, "size": stats.sizes} | terms
+    results = {name: summarize(value) for name, value in values.items()}
+    return Evaluation(results, left_out, notes + _grouped(left_out), columns)
+
+
+def compare(
+    first: ClusteringLike,
+    second: ClusteringLike,
+    partial: bool = False,
+    *,
+    scores: str | Iterable[str] | None = None,
+) -> Comparison:
+    """Compute every comparison that is valid for two clusterings, and match their communities.
+
+    Parameters
+    ----------
+    first, second
+        Where one is the truth, it comes second.
+    partial
+        The truth is incomplete, so score only what it knows. The first is cut down to the truth's
+        nodes. Of overlapping communities, one that is no true community's best match is then set
+        aside if those matches hold all its nodes, as it may be a true one that is not known.
+    scores
+        The names of the only comparisons to compute, as in `evaluate`.
+
+    Examples
+    --------
+    >>> compare([[1, 2, 3], [4, 5], [6, 7]], [[1, 2], [4, 5]], partial=True)["nmi"]
+    1.0
+    """
+    first, second = as_pair(first, second)
+    table, ids, notes = Contingency.of(first, second), first.community_ids, []
+    if table.kind == "edge":
+        notes.append("Communities of edges were compared by the nodes that they touch.")
+        table = Contingency(table.first, table.second)
+    if partial:
+        table, kept = _within_truth(table)
+        ids = ids[kept]
+        notes.append(
+            f"Only the truth's {counted(table.n_nodes, 'node')} counted, in {kept.size:,} of the first's "
+            f"{counted(first.n_communities, 'community', 'communities')}."
+        )
+    elif np.count_nonzero(table.second.memberships) < table.n_nodes:
+        notes.append(
+            "The second leaves out some nodes of the first. If it is an incomplete truth, compare as partial."
+        )
+    if n_missed := second.n_communities - count_matched(table):
+        of_all = counted(second.n_communities, "community", "communities")
+        notes.append(f"The first misses {n_missed:,} of the second's {of_all}; nf1 counts that, f1 does not.")
+    chosen = [each for each in _chosen("comparison", scores) if each.better or scores is not None]
+    results, left_out = _score_all(chosen, table, required=scores is not None)
+    return Comparison(results, left_out, notes + _grouped(left_out), table, (ids, second.community_ids))
+
+
+def _within_truth(table: Contingency) -> tuple[Contingency, Ints]:
+    """Cut the first clustering down to what the second knows, and list its communities that remain."""
+    if not table.cells.counts.size:
+        raise InputError(
+            "The first clustering covers none of the truth's nodes, so there is nothing to score."
+        )
+    n_ids = table.covered.size
+    groups = _only(table.first.groups, table.second.memberships > 0)
+    present = np.flatnonzero(groups.sizes())
+    known = Contingency(Side(groups.take(present), n_ids), table.second)
+    matches, _ = known.transposed.best_matches
+    matches = np.unique(matches[matches >= 0])
+    unexplained = np.bincount(known.first.groups.take(matches).members, minlength=n_ids) == 0
+    kept = np.union1d(matches, np.flatnonzero(_only(known.first.groups, unexplained).sizes()))
+    return Contingency(Side(known.first.groups.take(kept), n_ids), table.second), present[kept]
+
+
+def _only(groups: Groups, wanted: Array) -> Groups:
+    staying = wanted[groups.members]
+    return Groups.from_sizes(
+        np.bincount(groups.owners()[staying], minlength=groups.n_groups), groups.members[staying]
+    )
+
+
+def _chosen(role: Role, names: str | Iterable[str] | None) -> list[Measure]:
+    if names is None:
+        return sorted(measures(role), key=lambda measure: measure.per_community)
+    chosen = [find_measure(name, role) for name in ([names] if isinstance(names, str) else names)]
+    if not chosen:
+        raise InputError("Name at least one score, or leave out scores to get all.")
+    return chosen
+
+
+def _score_all(
+    chosen: list[Measure], subject: Statistics | Contingency, *, required: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the measures' values, and why some have none. If they are required, that is an error."""
+    values, left_out = {}, {}
+    with Progress("Scoring", len(chosen)) as progress:
+        for measure in chosen:
+            try:
+                if not required and (reason := _reason_to_skip(measure, subject)):
+                    left_out[measure.name] = reason
+                else:
+                    values[measure.name] = measure.on(subject)
+            except InputError as refusal:
+                if required:
+                    raise
+                left_out[measure.name] = str(refusal).removesuffix(".")
+            progress.advance()
+    return values, left_out
+
+
+def _reason_to_skip(measure: Measure, subject: Statistics | Contingency) -> str | None:
+    if subject.kind not in measure.kinds:
+        return _UNDEFINED[measure.role, subject.kind]
+    if measure.weighted and isinstance(subject, Statistics) and subject.graph.negative_edge:
+        return "some weights are negative; ignore weights to get these"
+    if measure.steps and measure.steps(subject) > _MOST_STEPS:
+        return "it takes quadratic time, which is long here; ask for it by name"
+    return None
+
+
+def _grouped(left_out: Mapping[str, str]) -> list[str]:
+    names = defaultdict(list)
+    for name, reason in left_out.items():
+        names[reason].append(name)
+    return [f"Left out {', '.join(each)}: {reason}." for reason, each in names.items()]
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else "Infinity"
+    return value
+
+
+def _as_text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)

@@ -1,0 +1,267 @@
+"""What the fitness scores need to know of a clustering on a graph, each part computed once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coterie.core.arrays import NO_ID, Array, Floats, Ids, Ints, Offsets, frozen
+from coterie.core.clustering import Clustering
+from coterie.core.coerce import ClusteringLike, as_clustering
+from coterie.core.convert import GraphLike, convert
+from coterie.core.csr import Csr, arc_range, arc_weight
+from coterie.core.errors import InputError
+from coterie.core.graph import OWN_WEIGHTS, Weight
+from coterie.core.groups import Groups
+from coterie.core.jit import tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.workers import balanced_spans, require_memory
+from coterie.evaluation.arithmetic import pairs
+from coterie.kernels.triangles import arc_triangles, node_triangles
+
+_MEMBERS_A_CALL = 2**18
+
+
+def refuse_empty(clustering: Clustering) -> None:
+    """Refuse what no measure is defined on."""
+    if not clustering.n_communities:
+        raise InputError("This clustering has no communities, so there is nothing to score.")
+    if not clustering.sizes.all():
+        raise InputError("This clustering has an empty community, which has no score; leave it out.")
+
+
+class Statistics:
+    """A clustering on a graph. An array has a value a community, or one an entry of `groups.members`.
+
+    Attributes
+    ----------
+    graph
+        The graph with the chosen weights; if None was given, the clustering's own.
+    clustering
+        The clustering as given. `labels` and `groups` follow the graph's order of nodes instead.
+    """
+
+    def __init__(
+        self,
+        graph: GraphLike,
+        clustering: ClusteringLike,
+        weight: Weight = OWN_WEIGHTS,
+        threads: int | None = None,
+    ) -> None:
+        if isinstance(graph, Clustering):
+            raise InputError("A fitness score takes the graph first and the clustering second.")
+        if graph is None and (graph := getattr(clustering, "snapshot", None)) is None:
+            raise InputError(
+                "This clustering has no graph to be scored on; pass one, as in "
+                "evaluation.conductance(graph, clustering)."
+            )
+        self.graph = convert(graph, weight).weighted_by(weight).checked()
+        self.clustering = as_clustering(clustering, self.graph)
+        self.threads = threads
+        refuse_empty(self.clustering)
+        self.sizes = self.clustering.sizes
+        self._positions: Ints | None = None
+        if self.clustering.nodes != self.graph.nodes:
+            self._positions = self.graph.nodes.find(self.clustering.nodes)
+            self.located(self.clustering.groups.members)
+
+    def located(self, members: Ids) -> Ids:
+        """Turn positions in the clustering's nodes into positions in the graph's."""
+        if self._positions is None:
+            return members
+        positions = self._positions[members]
+        if positions.min(initial=0) < 0:
+            self.graph.nodes.index(self.clustering.nodes[members[positions.argmin()]])  # Words the refusal.
+        return positions.astype(np.uint32)
+
+    @cached_property
+    def kind(self) -> str:
+        return "edge" if self.clustering.member_noun == "edge" else self.kind_as_nodes
+
+    @property
+    def kind_as_nodes(self) -> str:
+        if self.clustering.shares_nodes:
+            return "overlapping"
+        return "partition" if self.sizes.sum() == self.graph.n_nodes else "partial"
+
+    @cached_property
+    def groups(self) -> Groups:
+        starts, members = self.clustering.groups
+        return Groups.of(starts, self.located(members))
+
+    @cached_property
+    def allocation(self) -> tuple[Groups, Floats]:
+        """The nodes that have a share in each community, and those shares."""
+        (starts, members), shares = self.clustering.allocation
+        return Groups.of(starts, self.located(members)), frozen(shares)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The community of each node of the graph, or -1. Only for communities that share no node."""
+        if self._positions is None:
+            return self.clustering.labels
+        labels = np.full(self.graph.n_nodes, -1)
+        labels[self.groups.members] = self.groups.owners()
+        return frozen(labels)
+
+    def sums(self, of_members: Array) -> Array:
+        """Add up the members' values in each community."""
+        return np.add.reduceat(of_members, self.groups.starts[:-1], dtype=np.float64)
+
+    def means(self, of_members: Array) -> Floats:
+        return self.sums(of_members) / self.sizes
+
+    def maxima(self, of_members: Array) -> Array:
+        return np.maximum.reduceat(of_members, self.groups.starts[:-1])
+
+    def possible_edges(self, n_nodes: Array | int) -> Array:
+        """Count the edges, or arcs, that so many nodes can have without loops."""
+        return np.multiply(pairs(n_nodes), 2.0 if self.graph.directed else 1.0)
+
+    def split(self, groups: Groups, shares: Floats, *, weighted: bool = True) -> tuple[Floats, Floats]:
+        """Return each member's weight to other members, times their shares, and to the other nodes."""
+        inside, outside = np.zeros(shares.size), np.zeros(shares.size)
+        share_of = np.zeros(self.graph.n_nodes)
+        with Progress("Reading the communities' edges") as progress:
+            for csr in (self.graph.csr, self.graph.in_csr)[: 1 + self.graph.directed]:
+                rows = csr if weighted else csr.unweighted()
+                for span in balanced_spans(groups.starts, shares.size // _MEMBERS_A_CALL):
+                    _split_rows(rows, groups, frozen(shares), *span, share_of, inside, outside)
+                    progress.advance()
+        return inside, outside
+
+    @cached_property
+    def _split(self) -> tuple[Floats, Floats]:
+        return self.split(self.groups, np.ones(self.groups.members.size))
+
+    @property
+    def to_others_inside(self) -> Floats:
+        """Each member's weight to the other members."""
+        return self._split[0]
+
+    @property
+    def outside(self) -> Floats:
+        """Each member's weight to nodes outside its community."""
+        return self._split[1]
+
+    @cached_property
+    def inside(self) -> Floats:
+        """Each member's weight within its community; its loop counts twice."""
+        loops = self.graph.loops
+        return (
+            self.to_others_inside + 2 * loops[self.groups.members] if loops.any() else self.to_others_inside
+        )
+
+    @cached_property
+    def strengths(self) -> Floats:
+        return self.inside + self.outside
+
+    @cached_property
+    def inner_weights(self) -> Floats:
+        return self.sums(self.inside) / 2
+
+    @cached_property
+    def loopless_inner_weights(self) -> Floats:
+        return self.sums(self.to_others_inside) / 2
+
+    @cached_property
+    def cut_weights(self) -> Floats:
+        return self.sums(self.outside)
+
+    @cached_property
+    def inner_edge_counts(self) -> Floats:
+        """The number of joined pairs, or of arcs, in each community."""
+        if not self.graph.csr.weights.size:
+            return self.loopless_inner_weights
+        return self.sums(self.split(self.groups, np.ones(self.groups.members.size), weighted=False)[0]) / 2
+
+    @property
+    def edge_count(self) -> float:
+        """The number of joined pairs, or of arcs, in the graph."""
+        return self.graph.csr.neighbors.size / (1 if self.graph.directed else 2)
+
+    @cached_property
+    def loopless_weight(self) -> float:
+        weights = self.graph.csr.weights
+        return float(weights.mean()) * self.edge_count if weights.size else self.edge_count
+
+    @cached_property
+    def out_and_in_shares(self) -> tuple[Floats, Floats]:
+        """Each node's share of the weight that leaves nodes, and of that which enters them."""
+        graph = self.graph
+        if not graph.directed:
+            shares = frozen(graph.strengths / (2 * graph.total_weight))
+            return shares, shares
+        leaving, entering = (csr.strengths() + graph.loops for csr in (graph.csr, graph.in_csr))
+        return frozen(leaving / graph.total_weight), frozen(entering / graph.total_weight)
+
+    @cached_property
+    def simple(self) -> Csr:
+        """The graph without direction, weights and loops."""
+        graph = self.graph.unweighted().undirected() if self.graph.directed else self.graph
+        return graph.csr.unweighted()
+
+    @cached_property
+    def induced(self) -> Csr:
+        """The communities' simple subgraphs side by side: a node for each entry of `groups.members`."""
+        groups = self.groups
+        most_arcs = np.minimum(self.simple.degrees()[groups.members], np.repeat(self.sizes, self.sizes)).sum()
+        require_memory(
+            12 * most_arcs, "Holding the communities' subgraphs", "score fewer communities at once."
+        )
+        indptr, neighbors = np.zeros(groups.members.size + 1, np.uint64), np.empty(most_arcs + 1, np.uint32)
+        entry_of = np.full(self.graph.n_nodes, NO_ID)
+        with Progress("Reading the communities' edges") as progress:
+            for span in balanced_spans(groups.starts, groups.members.size // _MEMBERS_A_CALL):
+                _induce(self.simple, groups, *span, entry_of, indptr, neighbors)
+                progress.advance()
+        return Csr.of(indptr, neighbors[: int(indptr[-1])]).transposed()  # This sorts the rows.
+
+    @cached_property
+    def triangles(self) -> Ints:
+        """The number of triangles that each member is in, within its community."""
+        return node_triangles(self.induced, arc_triangles(self.induced, self.threads))
+
+
+@tight_kernel
+def _split_rows(
+    csr: Csr,
+    groups: Groups,
+    shares: Floats,
+    first: int,
+    last: int,
+    share_of: Floats,
+    inside: Floats,
+    outside: Floats,
+) -> None:
+    # Both sides are summed: a difference from the degree would turn "no edge leaves" into round-off.
+    for community in range(first, last):
+        start, end = np.uint64(groups.starts[community]), np.uint64(groups.starts[community + 1])
+        for entry in range(start, end):
+            share_of[groups.members[entry]] = shares[entry]
+        for entry in range(start, end):
+            staying = leaving = 0.0
+            for arc in range(*arc_range(csr, groups.members[entry])):
+                share, weight = share_of[csr.neighbors[arc]], arc_weight(csr, arc)
+                staying += weight * share
+                leaving += weight * (share == 0)
+            inside[entry] += staying
+            outside[entry] += leaving
+        for entry in range(start, end):
+            share_of[groups.members[entry]] = 0.0
+
+
+@tight_kernel
+def _induce(
+    csr: Csr, groups: Groups, first: int, last: int, entry_of: Ids, indptr: Offsets, neighbors: Ids
+) -> None:
+    for community in range(first, last):
+        start, end = np.uint64(groups.starts[community]), np.uint64(groups.starts[community + 1])
+        for entry in range(start, end):
+            entry_of[groups.members[entry]] = entry
+        n_arcs = indptr[start]
+        for entry in range(start, end):
+            for arc in range(*arc_range(csr, groups.members[entry])):
+                other = entry_of[csr.neighbors[arc]]
+                neighbors[n_arcs] = other
+                n_arcs += np.uint64(np.uint64(other) - start < end - start)  # Wraps around below `start`.
+            indptr[entry + np.uint64(1)] = n_arcs
