@@ -1,5 +1,12 @@
 from .flow.der import der as der
 from .inference.em import em as em
+from .multilevel.constant_potts import cpm as cpm
+from .multilevel.constant_potts import rber_pots as rber_pots
+from .multilevel.modularity import leiden as leiden
+from .multilevel.modularity import louvain as louvain
+from .multilevel.modularity import rb_pots as rb_pots
+from .multilevel.significance import significance_communities as significance_communities
+from .multilevel.surprise import surprise_communities as surprise_communities
 from .propagation.async_fluid import async_fluid as async_fluid
 from .propagation.label_propagation import label_propagation as label_propagation
 from .propagation.spinglass import spinglass as spinglass

@@ -22,6 +22,7 @@ Threads: TypeAlias = Annotated[int, Ge(1), Le(MAX_THREADS)] | None
 Count: TypeAlias = Annotated[int, Ge(1), Le(2**31 - 1)]
 Positive: TypeAlias = Annotated[float, Gt(0)]
 NonNegative: TypeAlias = Annotated[float, Ge(0)]
+Resolution: TypeAlias = Annotated[float, Ge(0), Le(1e100)]
 Fraction: TypeAlias = Annotated[float, Ge(0), Le(1)]
 
 # Another spelling, and the name that it stands for wherever the function has no such parameter.
@@ -91,6 +92,9 @@ def _documented_parameters(docstring: str) -> dict[str, str]:
 
 
 _SHARED_HELP = {
+    "initial_membership": "A start: an earlier result, a mapping from node to label, or a label a node.",
+    "n_iterations": "How often to start again from the last result; -1 goes on until nothing improves.",
+    "node_sizes": "How many nodes each stands for: a list, a mapping, or the name of a node attribute.",
     "weight": "The edge attribute or column of weights; used where present. None ignores weights.",
     "seed": "Fixes the random choices. None draws a seed and records it.",
     "threads": "How many threads to use; by default, all cores. The result does not depend on it.",

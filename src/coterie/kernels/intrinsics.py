@@ -36,3 +36,13 @@ def is_negative_zero(_context: Any, value: Any) -> Any:
         return builder.icmp_unsigned("==", bits, integer(1 << (value.bitwidth - 1)))
 
     return types.boolean(value), generate
+
+
+@intrinsic
+def float_bits(_context: Any, value: Any) -> Any:
+    """Return a float64's bits as an int64. Positive numbers keep their order, above all others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], ir.IntType(64))
+
+    return types.int64(types.float64), generate

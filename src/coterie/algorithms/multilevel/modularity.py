@@ -1,0 +1,160 @@
+"""Louvain and Leiden on modularity."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.algorithms.multilevel.objectives.potts import CrossedPotts, Potts
+from coterie.algorithms.multilevel.optimiser.objective import Objective
+from coterie.algorithms.multilevel.problem import Iterations, Problem
+from coterie.core.clustering import NodeClustering
+from coterie.core.coerce import ClusteringLike
+from coterie.core.graph import Graph, Weight
+from coterie.core.parameters import Resolution, Seed, Threads
+from coterie.core.registry import algorithm
+
+
+@algorithm(directed=True)
+def leiden(
+    graph: Graph,
+    initial_membership: ClusteringLike = None,
+    weight: Weight = "weight",
+    resolution: Resolution = 1.0,
+    seed: Seed = None,
+    *,
+    n_iterations: Iterations = 2,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Find connected communities of high modularity. The method to try first.
+
+    Parameters
+    ----------
+    resolution
+        Larger values give smaller communities.
+
+    Returns
+    -------
+    NodeClustering
+        A partition; `quality` is its modularity at this resolution.
+
+    Notes
+    -----
+    O(m) time and memory a level. Each level moves nodes, splits every community into
+    well-connected parts and makes those the next level's nodes [1]_. A node draws its part among
+    those within 5% of the best gain; the paper's draw depends on the unit of the weights.
+
+    References
+    ----------
+    .. [1] Traag, Waltman and van Eck (2019). From Louvain to Leiden: guaranteeing well-connected
+       communities.
+
+    Examples
+    --------
+    >>> triangles = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)]
+    >>> leiden(triangles, seed=0).communities
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    return _raise_modularity(
+        graph, resolution, initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+    )
+
+
+@algorithm(directed=True)
+def rb_pots(
+    graph: Graph,
+    initial_membership: ClusteringLike = None,
+    weight: Weight = "weight",
+    resolution: Resolution = 1.0,
+    seed: Seed = None,
+    *,
+    n_iterations: Iterations = 2,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Optimise the Potts model with the configuration null model; it equals `leiden`.
+
+    Parameters
+    ----------
+    resolution
+        The weight of the null model; larger values give smaller communities.
+
+    Notes
+    -----
+    O(m) a level. The model's energy [1]_ is a multiple of modularity with a resolution, so this
+    is the computation of `leiden`, and `quality` is that modularity.
+
+    References
+    ----------
+    .. [1] Reichardt and Bornholdt (2006). Statistical mechanics of community detection.
+    """
+    return _raise_modularity(
+        graph, resolution, initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+    )
+
+
+@algorithm(directed=True)
+def louvain(
+    graph: Graph,
+    initial_membership: ClusteringLike = None,
+    weight: Weight = "weight",
+    resolution: Resolution = 1.0,
+    randomize: bool | None = None,
+    *,
+    n_iterations: Iterations = 1,
+    seed: Seed = None,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Find communities of high modularity in about half of Leiden's time.
+
+    Parameters
+    ----------
+    resolution
+        Larger values give smaller communities.
+    randomize
+        False visits nodes in the graph's own order, whatever the seed. An integer is a seed.
+
+    Returns
+    -------
+    NodeClustering
+        A partition; `quality` is its modularity at this resolution.
+
+    Notes
+    -----
+    O(m) time and memory a level. Each level moves nodes, then makes the communities the next
+    level's nodes [1]_. Unlike in `leiden`, a community can end up disconnected.
+
+    References
+    ----------
+    .. [1] Blondel, Guillaume, Lambiotte and Lefebvre (2008). Fast unfolding of communities in
+       large networks.
+    """
+    seed = None if randomize is False else seed
+    return _raise_modularity(
+        graph,
+        resolution,
+        initial_membership,
+        refined=False,
+        n_iterations=n_iterations,
+        seed=seed,
+        threads=threads,
+    )
+
+
+def modularity_objective(problem: Problem, resolution: float) -> Objective:
+    """Return modularity times the total weight, less the weight of the loops."""
+    graph = problem.graph
+    total = graph.total_weight / problem.unit or 1.0
+    if graph.directed:
+        sides = [(csr.strengths() + graph.loops) / problem.unit for csr in (graph.csr, graph.in_csr)]
+        masses = np.column_stack(sides)
+        return CrossedPotts(masses, masses, resolution / total)
+    masses = graph.strengths / problem.unit
+    return Potts(masses, masses, resolution / (2 * total))
+
+
+def _raise_modularity(
+    graph: Graph, resolution: float, start: ClusteringLike, **options: Any
+) -> NodeClustering:
+    problem = Problem(graph)
+    found, value = problem.solve(modularity_objective(problem, resolution), "modularity", start, **options)
+    found.details["quality"] = float(value * problem.unit + graph.loops.sum()) / (graph.total_weight or 1)
+    return found

@@ -1,0 +1,1 @@
+"""The one multilevel optimiser: local moving, refinement and contraction for any objective."""

@@ -1,0 +1,66 @@
+"""One level of the hierarchy, and the ways in which kernels read its rows."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coterie.core.arrays import Array, Floats32, Ids, Offsets, frozen
+from coterie.core.jit import inline
+from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.tally import Tally, add
+
+_FAR, _NEAR = 12, 6  # How many nodes ahead to fetch a row's bounds, and the row itself.
+
+
+class Level(NamedTuple):
+    """A symmetric graph without loops; a row may repeat a neighbour. No `weights` means all are 1.
+
+    Rows have their own ends, so that threads can write them with gaps and nothing is copied.
+    """
+
+    starts: Offsets
+    ends: Offsets
+    neighbors: Ids
+    weights: Floats32
+    n_arcs: int
+
+    @classmethod
+    def of(cls, starts: Array, ends: Array, neighbors: Array, weights: Array, n_arcs: int) -> Self:
+        return cls(frozen(starts), frozen(ends), frozen(neighbors), frozen(weights, np.float32), n_arcs)
+
+
+@inline
+def weight_of(level: Level, arc: int) -> np.float32:
+    return level.weights[arc] if level.weights.size else np.float32(1)
+
+
+@inline
+def fetch_ahead(level: Level, nodes: Ids, position: int) -> None:
+    """Start loading the rows of nodes that come soon."""
+    last = np.uint64(nodes.size - 1)
+    far = nodes[min(np.uint64(position + _FAR), last)]
+    prefetch(level.starts, far)
+    prefetch(level.ends, far)
+    arc = level.starts[nodes[min(np.uint64(position + _NEAR), last)]]
+    prefetch(level.neighbors, arc)
+    prefetch(level.neighbors, arc + np.uint64(16))
+    if level.weights.size:
+        prefetch(level.weights, arc)
+        prefetch(level.weights, arc + np.uint64(16))
+
+
+@inline
+def tally_row(level: Level, node: int, labels: Ids, tally: Tally, n_keys: np.uint64) -> np.uint64:
+    """Add a node's weight to each label among its neighbours."""
+    for arc in range(level.starts[node], level.ends[node]):
+        n_keys = add(tally, n_keys, labels[level.neighbors[arc]], weight_of(level, arc))
+    return n_keys
+
+
+@inline
+def weight_to(level: Level, node: int, labels: Ids, label: np.uint32) -> float:
+    """Return a node's weight to one label."""
+    total = 0.0
+    for arc in range(level.starts[node], level.ends[node]):
+        total += weight_of(level, arc) * np.float32(labels[level.neighbors[arc]] == label)
+    return total

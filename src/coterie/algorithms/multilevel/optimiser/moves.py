@@ -1,0 +1,217 @@
+"""Local moving: each node goes to the community that raises the objective most.
+
+On a large level, threads propose a batch's moves against frozen state, and one thread commits
+them in order. Batches depend on the graph alone, so the thread count cannot change the result.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
+from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, tally_row, weight_to
+from coterie.algorithms.multilevel.optimiser.objective import Objective, depart, deserted, move, score
+from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
+from coterie.core.arrays import Flags, Floats32, Ids
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.workers import spans
+from coterie.kernels.tally import add, take
+
+_BATCHES = 16
+_BATCHED_FROM_ARCS = 1_000_000
+_NODES_PER_RUN = 16_384  # Of a sweep without threads: who is awake is looked up run by run.
+
+
+class Partition(NamedTuple):
+    """`unused[0]` and all later labels are empty. `awake` has a spare last entry."""
+
+    labels: Ids
+    awake: Flags
+    unused: Ids
+
+
+class Proposals(NamedTuple):
+    targets: Ids
+    own_weights: Floats32
+    target_weights: Floats32
+
+    @classmethod
+    def empty(cls, size: int) -> "Proposals":
+        return cls(np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32))
+
+    def span(self, first: int, end: int) -> "Proposals":
+        return Proposals(self.targets[first:end], self.own_weights[first:end], self.target_weights[first:end])
+
+
+_MOVE_AT_ONCE = Proposals.empty(0)
+
+
+class Sweeper:
+    """Sweeps over one level, changing `labels` and the objective's totals in place.
+
+    A sweep visits the nodes that are awake: all at first, then those whose neighbours moved.
+    """
+
+    def __init__(
+        self, team: Team, level: Level, objective: Objective, labels: Ids, n_labels: int, order: Ids
+    ) -> None:
+        self._team, self._level, self._objective, self._order = team, level, objective, order
+        self._partition = Partition(labels, np.ones(labels.size + 1, bool), np.array([n_labels], np.uint32))
+        self._batch = np.empty(labels.size + 1, np.uint32)
+        self._batches: list[Ids] = []
+        self._expected_arcs = level.n_arcs
+        # From singletons nearly all nodes move, and waking all is cheaper than waking neighbours.
+        self._wake = n_labels < labels.size
+
+    def sweep(self) -> tuple[float, int]:
+        """Return the gain of one sweep, and the number of arcs that it read."""
+        if self._objective.linear and self._level.n_arcs >= _BATCHED_FROM_ARCS <= 4 * self._expected_arcs:
+            # Neighbours often have close numbers, and should not decide in the same batch.
+            self._batches = self._batches or [
+                self._order[first::_BATCHES].copy() for first in range(_BATCHES)
+            ]
+            outcomes = [self._propose_and_commit(self._take_awake(nodes)) for nodes in self._batches]
+        else:
+            runs = range(0, self._order.size, _NODES_PER_RUN)
+            outcomes = [
+                self._move_at_once(self._take_awake(self._order[at : at + _NODES_PER_RUN])) for at in runs
+            ]
+        if not self._wake:
+            self._partition.awake.fill(True)
+        gain, n_arcs = map(sum, zip(*outcomes, strict=True))
+        self._wake, self._expected_arcs = True, n_arcs
+        return gain, n_arcs
+
+    def _take_awake(self, nodes: Ids) -> Ids:
+        return self._batch[: _take_awake(nodes, self._partition.awake, self._batch)]
+
+    def _find(self, batch: Ids, proposals: Proposals, scratch: Scratch) -> tuple[float, int]:
+        return _find_moves(
+            self._level, self._objective, self._partition, batch, self._wake, proposals, scratch
+        )
+
+    def _move_at_once(self, batch: Ids) -> tuple[float, int]:
+        return self._find(batch, _MOVE_AT_ONCE, self._team.scratch())
+
+    def _propose_and_commit(self, batch: Ids) -> tuple[float, int]:
+        proposals = Proposals.empty(batch.size)
+
+        def propose(first: int, end: int, scratch: Scratch) -> int:
+            return self._find(batch[first:end], proposals.span(first, end), scratch)[1]
+
+        n_spans = self._team.n_spans(batch.size * self._level.n_arcs // self._order.size)
+        n_arcs = sum(self._team.run(propose, spans(batch.size, n_spans)))
+        return _commit_moves(self._objective, self._partition, batch, proposals), n_arcs
+
+
+@tight_kernel
+def _take_awake(nodes: Ids, awake: Flags, batch: Ids) -> int:
+    n_awake = np.uint64(0)
+    for node in nodes:
+        batch[n_awake] = node
+        n_awake += np.uint64(awake[node])
+        awake[node] = False
+    return int(n_awake)
+
+
+@inline
+def _relabel(
+    objective: Objective, partition: Partition, node: int, own_weight: float, target: int, weight: float
+) -> bool:
+    if target == partition.unused[0]:
+        if target == len(objective.totals) - 1:  # The last label stays empty, to be scored.
+            return False
+        partition.unused[0] += np.uint32(1)
+    move(objective, node, partition.labels[node], own_weight, target, weight)
+    partition.labels[node] = target
+    return True
+
+
+@tight_kernel
+def _find_moves(
+    level: Level,
+    objective: Objective,
+    partition: Partition,
+    batch: Ids,
+    wake: bool,
+    proposals: Proposals,
+    scratch: Scratch,
+) -> tuple[float, int]:
+    """Find each node's best move. Propose it or, where `proposals` is empty, make it."""
+    labels, tally, gained, n_arcs = partition.labels, scratch.tally, 0.0, np.uint64(0)
+    for position in range(batch.size):
+        fetch_ahead(level, batch, position)
+        node = batch[position]
+        own = labels[node]
+        n_arcs += level.ends[node] - level.starts[node]
+        # The node's own community is listed first, and an empty one then takes its place.
+        n_keys = tally_row(level, node, labels, tally, add(tally, np.uint64(0), own, np.float32(0)))
+        own_weight = np.float64(take(tally, own))
+        tally.keys[0] = partition.unused[0]
+        departure = depart(objective, node, own, own_weight)
+        staying = departure[0] + TOLERANCE * abs(own_weight)
+        winner = NO_BID
+        for key in range(n_keys):
+            community = tally.keys[key]
+            scratch.weights[key] = weight = take(tally, community)
+            gain = score(objective, departure, node, community, np.float64(weight)) - staying
+            winner = max(winner, bid(gain, key))
+
+        target, target_weight = own, 0.0
+        if winner != NO_BID:
+            target = tally.keys[position_of(winner)]
+            target_weight = np.float64(scratch.weights[position_of(winner)])
+            if wake:
+                for arc in range(level.starts[node], level.ends[node]):
+                    neighbor = level.neighbors[arc]
+                    # Those in the target need no waking: index -1 is the spare entry. Threads
+                    # may write one flag at once, but all write True and none reads.
+                    partition.awake[neighbor | -np.int64(labels[neighbor] == target)] = True
+            if not proposals.targets.size:
+                gain = score(objective, departure, node, target, target_weight) - departure[0]
+                if gain > 0 and _relabel(objective, partition, node, own_weight, target, target_weight):
+                    gained += gain
+        if proposals.targets.size:
+            proposals.targets[position] = target
+            proposals.own_weights[position], proposals.target_weights[position] = own_weight, target_weight
+    return gained, int(n_arcs)
+
+
+@tight_kernel
+def _commit_moves(objective: Objective, partition: Partition, batch: Ids, proposals: Proposals) -> float:
+    """Make the proposed moves in order, each checked again against the current totals."""
+    gained, empty = 0.0, partition.unused[0]
+    for position in range(batch.size):
+        node, target = batch[position], proposals.targets[position]
+        own = partition.labels[node]
+        if target == own:
+            continue
+        own_weight = np.float64(proposals.own_weights[position])
+        weight = np.float64(proposals.target_weights[position])
+        in_vain = target != empty and deserted(objective, node, target)
+        target = partition.unused[0] if target == empty else target
+        departure = depart(objective, node, own, own_weight)
+        gain = score(objective, departure, node, target, weight) - departure[0]
+        if gain > 0 and not in_vain and _relabel(objective, partition, node, own_weight, target, weight):
+            gained += gain
+        else:
+            partition.awake[node] = True
+    return gained
+
+
+@tight_kernel
+def settle(level: Level, objective: Objective, labels: Ids, targets: Ids, linear: bool) -> None:
+    """Move each node to its target, whatever the gain."""
+    for position in range(labels.size):
+        node, own, target = np.uint32(position), labels[position], targets[position]
+        if own != target:
+            own_weight = 0.0 if linear else weight_to(level, node, labels, own)
+            move(
+                objective,
+                node,
+                own,
+                own_weight,
+                target,
+                0.0 if linear else weight_to(level, node, labels, target),
+            )
+            labels[node] = target

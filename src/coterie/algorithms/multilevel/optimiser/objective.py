@@ -1,0 +1,72 @@
+"""What the optimiser asks of an objective.
+
+An objective is a named tuple of arrays and numbers. Numba compiles its `depart`, `score` and
+`move` into the optimiser's kernels, which reach them through the functions of those names here.
+"""
+
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numba.extending import overload
+
+from coterie.core.arrays import Array, Floats, Ids
+
+
+class Objective(Protocol):
+    """The state of one partition of one level. Weights are those of `Level`."""
+
+    @property
+    def masses(self) -> Array:
+        """A row a node: what the objective needs to know of it."""
+
+    @property
+    def totals(self) -> Array:
+        """A row a community: the mass that it has as a node of the next level. Zero if empty."""
+
+    @property
+    def linear(self) -> bool:
+        """Whether totals are sums of masses, and an empty community scores 0.
+
+        Only then can threads work on stale weights, and Leiden test that a part is well connected.
+        A linear objective also has `deserted(node, community)`: is that community empty?
+        """
+
+    def alone(self) -> Self:
+        """Return the state in which each node is alone, in the community of its own number."""
+
+    def value(self, labels: Ids, inner: Floats) -> float:
+        """Return the objective of a partition, given the weight of the edges in each community."""
+
+    def _replace(self, *, masses: Array = ..., totals: Array = ...) -> Self: ...
+
+    def depart(self, node: int, own: int, own_weight: float) -> tuple[float, ...]:
+        """Return the score of staying, then whatever `score` can reuse. `own` still holds the node."""
+
+    def score(self, departure: tuple[float, ...], node: int, community: int, weight: float) -> float:
+        """Score joining another community. Less the score of staying, this is the gain."""
+
+    def move(self, node: int, own: int, own_weight: float, target: int, target_weight: float) -> None:
+        """Update the totals."""
+
+
+def padded(totals: Array, n_rows: int) -> Array:
+    """Copy totals, followed by empty communities."""
+    rows = np.zeros((n_rows, *totals.shape[1:]))
+    rows[: len(totals)] = totals
+    return rows
+
+
+def _compiled_method(name: str) -> Any:
+    def in_python(objective: Objective, *arguments: Any) -> Any:
+        return getattr(objective, name)(*arguments)
+
+    @overload(
+        in_python, strict=False, jit_options={"forceinline": True, "error_model": "numpy", "_nrt": False}
+    )
+    def _(objective: Any, *_arguments: Any) -> Any:
+        return getattr(objective.instance_class, name)
+
+    return in_python
+
+
+depart, score, move, deserted = map(_compiled_method, ("depart", "score", "move", "deserted"))

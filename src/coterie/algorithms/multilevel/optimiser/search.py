@@ -1,0 +1,145 @@
+"""The outer loops of Louvain and Leiden: move nodes, refine, contract, and again."""
+
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.multilevel.optimiser.contraction import contract, group, renumber
+from coterie.algorithms.multilevel.optimiser.level import Level
+from coterie.algorithms.multilevel.optimiser.moves import Sweeper, settle
+from coterie.algorithms.multilevel.optimiser.objective import Objective, padded
+from coterie.algorithms.multilevel.optimiser.ordering import visiting_order
+from coterie.algorithms.multilevel.optimiser.refinement import refine
+from coterie.algorithms.multilevel.optimiser.team import SPARE_LABELS, Team
+from coterie.core.arrays import Array, Ids
+from coterie.core.progress import Progress
+from coterie.core.workers import Workers
+
+_MAX_SWEEPS = 100
+_MAX_ITERATIONS = 200  # Of a search that runs until nothing improves.
+
+# A level is left once a sweep gains less than this share of all gains so far, per reading of as
+# many arcs as the graph has. The next level makes up for most of what the first one leaves.
+_LEAST_YIELD_FIRST_LEVEL, _LEAST_YIELD = 0.03, 0.002
+_FREE_ARCS = 20_000  # Sweeps this short go on until no node moves.
+_CHEAP_LEVEL = 4  # Leiden iterates twice on a level with this many times fewer arcs than the graph.
+
+
+class _State(NamedTuple):
+    """Labels numbered from 0, and an objective with exactly their totals."""
+
+    labels: Ids
+    objective: Objective
+
+
+def optimise(
+    level: Level,
+    objective: Objective,
+    *,
+    start: Array | None = None,
+    refined: bool = True,
+    n_iterations: int = 2,
+    seed: int | None = 0,
+    threads: int | None = None,
+    label: str = "Moving nodes",
+) -> Ids:
+    """Return a label for each node, by Leiden if `refined` and else by Louvain.
+
+    `start` gives each node a label below the number of nodes. With `n_iterations=-1` the search
+    ends when an iteration gains nothing. Without a `seed`, nodes are visited in their own order.
+    """
+    state = _State(np.arange(level.starts.size, dtype=np.uint32), objective.alone())
+    if not level.starts.size:
+        return state.labels
+    if start is not None:
+        settle(level, state.objective, state.labels, start.astype(np.uint32), objective.linear)
+        state = _compacted(*state)
+    limit = _MAX_ITERATIONS if n_iterations < 0 else n_iterations
+    with Workers(threads) as workers, Progress(label, None if n_iterations < 0 else limit) as progress:
+        search = _Search(Team(workers, progress, level.starts.size), level, refined, seed)
+        for iteration in range(limit):
+            gained_before = search.gained
+            state = search.iterate(level, state, revisit=refined and iteration < limit - 1)
+            progress.advance()
+            if n_iterations < 0 and search.gained == gained_before:
+                break
+    return state.labels
+
+
+def _compacted(labels: Ids, objective: Objective) -> _State:
+    former = renumber(labels, np.arange(labels.size, dtype=np.uint32), len(objective.totals))
+    return _State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))
+
+
+class _Search:
+    def __init__(self, team: Team, first_level: Level, refined: bool, seed: int | None) -> None:
+        self._team, self._first_level, self._refined = team, first_level, refined
+        self._shuffled = seed is not None
+        self._random = random.Random(seed or 0)
+        self.gained = 0.0
+
+    def iterate(self, level: Level, state: _State, *, revisit: bool) -> _State:
+        """Climb from this level until each community is one node, and return the state here."""
+        masses, part_maps = state.objective.masses, []
+        while True:
+            state = self._move_nodes(level, state)
+            if len(state.objective.totals) == state.labels.size:
+                break
+            parts, state = self._refine(level, state) if self._refined else _merged_whole(state)
+            if state.labels.size == parts.size:  # No edge is left inside any community.
+                state = _State(np.arange(parts.size, dtype=np.uint32), state.objective.alone())
+                part_maps.append(parts)
+                break
+            in_order = np.arange(parts.size, dtype=np.uint32)
+            level = contract(self._team, level, parts, group(level, parts, state.labels.size, in_order))
+            part_maps.append(parts)
+            if revisit and _FREE_ARCS < level.n_arcs < self._first_level.n_arcs / _CHEAP_LEVEL:
+                state, revisit = self.iterate(level, state, revisit=False), False
+        labels = state.labels
+        for parts in reversed(part_maps):
+            labels = labels.take(parts)
+        return _State(labels, state.objective._replace(masses=masses))
+
+    def _draw_seed(self) -> int:
+        return self._random.getrandbits(63)
+
+    def _order(self, level: Level, *, windowed: bool) -> Ids:
+        if not self._shuffled:
+            return np.arange(level.starts.size, dtype=np.uint32)
+        return visiting_order(level, self._draw_seed(), windowed=windowed)
+
+    def _move_nodes(self, level: Level, state: _State) -> _State:
+        labels, totals = state.labels, state.objective.totals
+        objective = state.objective._replace(totals=padded(totals, labels.size + SPARE_LABELS))
+        sweeper = Sweeper(
+            self._team, level, objective, labels, len(totals), self._order(level, windowed=True)
+        )
+        least_yield = _LEAST_YIELD_FIRST_LEVEL if level is self._first_level else _LEAST_YIELD
+        for _ in range(_MAX_SWEEPS):
+            gain, n_arcs = sweeper.sweep()
+            self.gained += gain
+            work = n_arcs + labels.size // 4  # Finding who is awake takes time too.
+            if not gain or (
+                work > _FREE_ARCS and gain * self._first_level.n_arcs < least_yield * self.gained * work
+            ):
+                break
+        return _compacted(labels, objective)
+
+    def _refine(self, level: Level, state: _State) -> tuple[Ids, _State]:
+        """Return each node's part, and the state in which parts are nodes of the same communities."""
+        labels, objective = state
+        communities = group(level, labels, len(objective.totals), self._order(level, windowed=False))
+        parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
+        # Numbering parts by community keeps the next levels in the cache.
+        founders = renumber(parts, communities.members, parts.size)
+        masses = refined.totals.take(founders, axis=0)
+        return parts, _State(labels.take(founders), objective._replace(masses=masses))
+
+
+def _merged_whole(state: _State) -> tuple[Ids, _State]:
+    """Louvain's step: the parts are the communities themselves."""
+    totals = state.objective.totals
+    return state.labels, _State(
+        np.arange(len(totals), dtype=np.uint32), state.objective._replace(masses=totals)
+    )
