@@ -21,7 +21,7 @@ from coterie import NodeClustering, algorithms
 
 SECTIONS = {
     "speed": None,
-    "quality": ["overlapping-1000-0.1", "overlapping-1000-0.3", "yeast-collins"],
+    "quality": ["olfr-1000-0.1", "olfr-1000-0.3", "yeast-collins"],
     "dblp": ["com-dblp"],
     "stress": ["email-enron", "as-22july06", "ego-facebook"],
 }

@@ -1,5 +1,9 @@
+from .cliques.kclique import kclique as kclique
 from .flow.der import der as der
 from .inference.em import em as em
+from .local.ego_networks import ego_networks as ego_networks
+from .local.frc_fgsn import frc_fgsn as frc_fgsn
+from .local.scan import scan as scan
 from .multilevel.constant_potts import cpm as cpm
 from .multilevel.constant_potts import rber_pots as rber_pots
 from .multilevel.modularity import leiden as leiden
@@ -7,7 +11,10 @@ from .multilevel.modularity import louvain as louvain
 from .multilevel.modularity import rb_pots as rb_pots
 from .multilevel.significance import significance_communities as significance_communities
 from .multilevel.surprise import surprise_communities as surprise_communities
+from .propagation.angel import angel as angel
 from .propagation.async_fluid import async_fluid as async_fluid
+from .propagation.demon import demon as demon
 from .propagation.label_propagation import label_propagation as label_propagation
+from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
 from .spectral.eigenvector import eigenvector as eigenvector

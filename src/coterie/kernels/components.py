@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from coterie.core.arrays import Array, Ids, frozen
+from coterie.core.arrays import NO_ID, Array, Ids, frozen
 from coterie.core.csr import Csr, arc_range
+from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel
 
 
@@ -31,6 +32,30 @@ def components(csr: Csr, within: Array | None = None) -> Ids:
     parents = np.arange(csr.n_nodes, dtype=np.uint32)
     _unite_along_arcs(csr, frozen(groups, np.uint32), parents)
     return parents
+
+
+def connected_pieces(csr: Csr, groups: Groups) -> Groups:
+    """Split each of some groups of nodes, which may overlap, into the pieces that are connected."""
+    parents = np.arange(groups.members.size, dtype=np.uint32)
+    _unite_entries(csr, groups, np.full(csr.n_nodes, NO_ID), parents)
+    is_root = parents == np.arange(parents.size)
+    pieces = Groups.from_labels((np.cumsum(is_root) - 1)[parents], int(is_root.sum()))
+    return Groups.of(pieces.starts, groups.members[pieces.members])
+
+
+@tight_kernel
+def _unite_entries(csr: Csr, groups: Groups, entry_of: Ids, parents: Ids) -> None:
+    for group in range(groups.starts.size - 1):
+        start, end = groups.starts[group], groups.starts[group + 1]
+        for entry in range(start, end):
+            entry_of[groups.members[entry]] = entry
+        for entry in range(start, end):
+            for arc in range(*arc_range(csr, groups.members[entry])):
+                other = entry_of[csr.neighbors[arc]]
+                if start <= other < end and parents[other] != parents[entry]:
+                    unite(parents, entry, other)
+    for entry in range(parents.size):
+        parents[entry] = find_root(parents, entry)
 
 
 @tight_kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.core.arrays import Array, Ids, Ints, frozen
+from coterie.core.arrays import Array, Ids, Ints, Offsets, frozen
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.progress import Progress
@@ -18,6 +18,13 @@ def outranks(csr: Csr, node: int, other: int) -> bool:
     other_start, other_end = arc_range(csr, other)
     degree, other_degree = end - start, other_end - other_start
     return bool((degree > other_degree) | ((degree == other_degree) & (node > other)))
+
+
+def oriented(csr: Csr) -> Csr:
+    """Keep each edge as one unweighted arc, towards the end that outranks the other."""
+    indptr, neighbors = np.zeros_like(csr.indptr), np.empty(csr.neighbors.size // 2 + 1, np.uint32)
+    _orient(csr, indptr, neighbors)
+    return Csr.of(indptr, neighbors[:-1])
 
 
 def arc_triangles(csr: Csr, threads: int | None = None) -> Ids:
@@ -41,6 +48,16 @@ def node_triangles(csr: Csr, on_arcs: Ids) -> Ints:
     running = np.zeros(on_arcs.size + 1, np.int64)
     np.cumsum(on_arcs, out=running[1:], dtype=np.int64)
     return np.diff(running[csr.indptr]) // 2
+
+
+@tight_kernel
+def _orient(csr: Csr, indptr: Offsets, neighbors: Ids) -> None:
+    n_kept = np.uint64(0)
+    for node in range(csr.indptr.size - 1):
+        for arc in range(*arc_range(csr, node)):
+            neighbors[n_kept] = csr.neighbors[arc]
+            n_kept += np.uint64(outranks(csr, csr.neighbors[arc], node))
+        indptr[node + 1] = n_kept
 
 
 @tight_kernel

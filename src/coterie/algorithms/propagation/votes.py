@@ -6,6 +6,7 @@ from coterie.core.arrays import Ids
 from coterie.core.csr import Csr
 from coterie.core.jit import inline
 from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.tally import Tally, take
 
 _AHEAD = 6
 
@@ -18,3 +19,18 @@ def prefetch_rows(csr: Csr, order: Ids, turn: int) -> None:
         first_arc = csr.indptr[order[turn + _AHEAD]]
         prefetch(csr.neighbors, first_arc)
         prefetch(csr.neighbors, first_arc + np.uint64(16))
+
+
+@inline
+def most_voted(tally: Tally, n_labels: np.uint64, bits: np.uint64) -> tuple[np.uint32, np.uint64]:
+    """Empty a tally that is not empty, and return the winner and its votes. Random `bits` break ties."""
+    half = np.uint64(32)
+    best, winner = np.uint64(0), tally.keys[0]
+    for place in range(n_labels):
+        label = tally.keys[place]
+        # Each step of this generator gives a label its own lot, below the votes in one integer.
+        bits = bits * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        rank = (np.uint64(np.int64(take(tally, label))) << half) | (bits >> half)
+        winner = label if rank > best else winner
+        best = max(best, rank)
+    return winner, best >> half

@@ -1,0 +1,12 @@
+"""Methods that start from neighborhoods and cliques."""
+
+from benchmarks.covers import Case
+
+CASES = [
+    Case("angel", {"threshold": 0.5}),
+    Case("demon", {"epsilon": 0.25}),
+    Case("ego_networks"),
+    Case("kclique", {"k": 3}, variant="k=3"),
+    Case("kclique", {"k": 4}, variant="k=4"),
+    Case("slpa"),
+]

@@ -1,0 +1,115 @@
+"""Speaker-listener label propagation."""
+
+import numpy as np
+
+from coterie.algorithms.propagation.votes import most_voted, prefetch_rows
+from coterie.core.arrays import Array, Ids, Ints
+from coterie.core.clustering import NodeClustering
+from coterie.core.csr import Csr, arc_range
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.core.jit import tight_kernel
+from coterie.core.parameters import Count, Fraction, Seed
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import require_memory, spans
+from coterie.kernels.components import connected_pieces
+from coterie.kernels.draws import random_below, random_bits, shuffle
+from coterie.kernels.sets import maximal
+from coterie.kernels.tally import Tally, add, take
+
+_ARCS_A_CALL = 2**24
+
+
+@algorithm(kind="overlapping")
+def slpa(graph: Graph, t: Count = 21, r: Fraction = 0.1, *, seed: Seed = None) -> NodeClustering:
+    """Find overlapping communities by letting nodes remember the labels that they hear most.
+
+    In each round every node, in random order, hears one label from the memory of each neighbor and
+    remembers the most frequent. Choose it as a first overlapping method: it covers every node and
+    needs no triangles. Like all label propagation, it can flood a dense graph with one label.
+
+    Parameters
+    ----------
+    t
+        The number of rounds. More rounds leave fewer stray communities.
+    r
+        The part of its memory that a label must fill for a node to keep it. Lower values give more
+        overlap, and values above 0.5 give none. A node always keeps its most frequent label.
+
+    Returns
+    -------
+    NodeClustering
+        A cover of all nodes by connected communities, none of which lies within another.
+
+    Notes
+    -----
+    O(tm) time and O(tn) memory. Each listener depends on the one before, so it uses one thread.
+
+    References
+    ----------
+    Xie, Szymanski and Liu (2011). SLPA: uncovering overlapping communities in social networks via a
+    speaker-listener interaction dynamic process. ICDM Workshops.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> slpa(nx.caveman_graph(2, 4), seed=0).communities
+    [[0, 1, 2, 3], [4, 5, 6, 7]]
+    """
+    csr, n_nodes = graph.csr, graph.n_nodes
+    require_memory(8 * (t + 1) * n_nodes, f"slpa with t={t:,}", "lower t.")
+    order = np.arange(n_nodes, dtype=np.uint32)
+    memories, lengths = np.empty((t + 1, n_nodes), np.uint32), np.ones(n_nodes, np.uint32)
+    memories[0] = order
+    tally, heard = Tally.empty(n_nodes), np.empty(n_nodes, np.uint32)
+    rng = np.random.default_rng(seed)
+    with Progress("Propagating labels", t * n_nodes) as progress:
+        for _ in range(t):
+            shuffle(order, int(rng.integers(2**63)))
+            for start, end in spans(n_nodes, csr.neighbors.size // _ARCS_A_CALL):
+                _listen(csr, order[start:end], int(rng.integers(2**63)), memories, lengths, heard, tally)
+                progress.advance(end - start)
+    starts, kept = np.zeros(n_nodes + 1, np.int64), np.empty(memories.size, np.uint32)
+    _keep_frequent(memories, r, tally, starts, kept)
+    by_label = Groups.of(starts, kept[: starts[-1]]).inverted(n_nodes)
+    return NodeClustering.from_groups(graph, maximal(connected_pieces(csr, by_label)))
+
+
+@tight_kernel
+def _listen(
+    csr: Csr, listeners: Ids, seed: int, memories: Array, lengths: Ids, heard: Ids, tally: Tally
+) -> None:
+    for place in range(listeners.size):
+        listener = listeners[place]
+        prefetch_rows(csr, listeners, place)
+        start, end = arc_range(csr, listener)
+        # Hearing is kept apart from counting, so that the cache misses overlap.
+        for arc in range(start, end):
+            speaker = csr.neighbors[arc]
+            heard[arc - start] = memories[random_below(seed, arc, lengths[speaker]), speaker]
+        n_labels = np.uint64(0)
+        for word in range(end - start):
+            n_labels = add(tally, n_labels, heard[word], np.float32(1))
+        bits = random_bits(seed, csr.neighbors.size + place)
+        memories[lengths[listener], listener] = most_voted(tally, n_labels, bits)[0] if n_labels else listener
+        lengths[listener] += 1
+
+
+@tight_kernel
+def _keep_frequent(memories: Array, least_share: float, tally: Tally, starts: Ints, kept: Ids) -> None:
+    length, n_nodes = memories.shape
+    size = 0
+    for node in range(n_nodes):
+        n_labels = np.uint64(0)
+        for slot in range(length - 1, -1, -1):  # Backwards, so that the newer of tied labels is first.
+            n_labels = add(tally, n_labels, memories[slot, node], np.float32(1))
+        favorite = tally.keys[0]
+        for label in tally.keys[:n_labels]:
+            if tally.sums[label] > tally.sums[favorite]:
+                favorite = label
+        for label in tally.keys[:n_labels]:
+            if np.float64(take(tally, label)) / length >= least_share or label == favorite:
+                kept[size] = label
+                size += 1
+        starts[node + 1] = size
