@@ -59,6 +59,7 @@ SAME_EDGES = {
     "title, no header": "Who knows whom\n" + ROWS,
     "title, spaces": "Who knows whom at work\n" + ROWS.replace(",", " "),
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "excel's hint, no header": "sep=;\n" + ROWS.replace(",", ";"),
     "comments": '# an "odd, one\n%%\n' + CLEAN.replace("\nbob", "\n  # more\n#later\nbob"),
     "remarks": ROWS.replace(",", " ").replace("2\n", "2 # twice\n"),
     "commented header": "# source target weight\n" + ROWS.replace(",", "\t"),
@@ -109,6 +110,9 @@ def test_a_variant_gives_the_clean_result(variant):
         ("".join(f"{n} {n + 1} {n // 3}\n" for n in range(3000)), "time=2 or weight=2"),
         ("ann likes bob\nbob hates cy\ncy likes ann\n", "columns 0 and 2"),
         ("Li,A Wu,B\nWu,B Ng,C\nNg,C Li,A\n", "separator='space'"),
+        ("ann bob\t0.5\nbob cy\t2\n", "line 1: the target '0.5' looks like a weight"),
+        ("target,weight\nann,1\n", "Cannot tell which of the columns"),
+        (",A,B,C\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "share some labels but not 'A'"),
         ("one,two,three\n1,2,3\n4,5,6\n", "'one', 'two', 'three' .* source= and target="),
         ("source,target,score,count\na,b,1,2\n", "'score', 'count' could hold the weights"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot be decompressed"),
@@ -166,6 +170,8 @@ def test_a_guess_is_noted():
     assert "third column is the weight" in read(ROWS).notes[0]
     assert "('cat', 'dog') was read as an edge" in read("cat,dog\na,b\nb,c\n").notes[0]
     assert "'emails'" in read("from,to,emails\na,b,3\n").notes[0]
+    assert "'Ann' and 'ann'" in read(CLEAN + "Ann,bob,1\n").notes[0]
+    assert "because 'Total'" in read("".join(f"{n},{n + 1}\n" for n in range(20)) + "Total,20\n").notes[0]
     assert "1 edge without one" in read(CLEAN + "dee,ann,NA\n").notes[0]
 
 

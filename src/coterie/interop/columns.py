@@ -24,6 +24,16 @@ _USUAL_WEIGHTS = (
     {"value", "score", "count", "strength", "similarity", "frequency", "freq", "w", "wt"},
 )
 _USUAL_OTHERS = {"time", "timestamp", "date", "year", "layer", "type", "label", "interaction", "relation"}
+_USUAL_OTHERS |= {
+    "predicate",
+    "relationship",
+    "note",
+    "notes",
+    "remarks",
+    "comment",
+    "comments",
+    "description",
+}
 _COLUMNS_LISTED = 30
 
 
@@ -158,7 +168,8 @@ def _choose_ends(
         unexplained = [name for name in free if not is_usual_name(name) or name in (source, target)]
         texts = [name for name in unexplained if name not in numeric]
         twins = free[:2] if len(free) > 1 and are_twins(*free[:2]) else []
-        pairs = [(two[0], two[1]) for two in (free, twins, unexplained, texts) if len(two) == 2][:1]
+        only = [name for name in free if plain_name(name) not in _USUAL_WEIGHTS[0]] if len(free) == 2 else []
+        pairs = [(two[0], two[1]) for two in (only, twins, unexplained, texts) if len(two) == 2][:1]
     if len(pairs) != 1 or not {source, target} - {None} <= set(pairs[0]):
         raise InputError(
             f"Cannot tell which of the columns {listing(names)} hold the two ends of an edge; "

@@ -1,11 +1,13 @@
 """Columns of node labels as sorted nodes and positions among them."""
 
 from itertools import accumulate, chain, pairwise
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Ids, Ints, objects
+from coterie.core.errors import counted
 from coterie.core.nodes import Nodes
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
@@ -41,6 +43,31 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     listed = [column.to_list() for column in columns]
     nodes = Nodes.sorted_from(chain.from_iterable(listed))
     return nodes, [nodes.positions(labels) for labels in listed]
+
+
+def loose_spelling(labels: pl.Series) -> pl.Series:
+    """Reduce text labels to what a slip of typing or saving would leave the same."""
+    folded = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars()
+    return folded.str.replace_all("’", "'", literal=True).str.replace(r"\.0*$", "")
+
+
+def notes_on_spelling(nodes: Nodes) -> list[str]:
+    """Point out labels read from text that may not be meant as they are. They stay as they are."""
+    if len(nodes) < 2 or not isinstance(nodes[0], str):
+        return []
+    labels, notes = pl.Series(nodes.array.tolist(), dtype=pl.String), []
+    words = labels.filter(~labels.str.contains(_PLAIN_INTEGER))
+    if 0 < len(words) <= len(labels) / 10:
+        notes.append(f"All labels are text, because {words[0]!r} is not a plain integer as most are.")
+    loose = loose_spelling(labels)
+    if n_alike := len(loose) - loose.n_unique():
+        first, second = labels.filter(loose == loose.filter(loose.is_duplicated())[0]).head(2)
+        form = ascii if normalize("NFC", first) == normalize("NFC", second) else repr
+        notes.append(
+            f"{counted(n_alike, 'label')} spelled almost like another stayed apart, "
+            f"such as {form(first)} and {form(second)}."
+        )
+    return notes
 
 
 def _fits_int64(column: pl.Series) -> bool:

@@ -10,7 +10,7 @@ from coterie.core.errors import InputError, counted
 from coterie.core.graph import Graph
 from coterie.core.records import Records
 from coterie.interop.columns import ReadOptions, Roles, choose_roles, listing, plain_name
-from coterie.interop.labels import number_labels, typed_labels
+from coterie.interop.labels import notes_on_spelling, number_labels, typed_labels
 
 
 def graph_from_table(
@@ -39,7 +39,7 @@ def graph_from_table(
     place
         Says where a row of the table stands in its file, for messages.
     """
-    numeric = [name for name, dtype in table.schema.items() if dtype.is_numeric()]
+    numeric = [column.name for column in table if column.dtype.is_numeric() and column.count()]
     roles = roles or choose_roles(table.columns, numeric, options)
     notes = [*notes, *_notes_on_roles(roles, table, numeric, options)]
     ends = [end.fill_nan(None) if end.dtype.is_float() else end for end in map(table.get_column, roles[:2])]
@@ -49,6 +49,8 @@ def graph_from_table(
             raise InputError(f"{place(row)}: the edge has no {role}; fill it in, or remove the row.")
     labels = ends if isolated is None else [*ends, isolated]
     nodes, positions = number_labels(*(typed_labels(*labels) if text_labels else labels))
+    if text_labels:
+        notes += notes_on_spelling(nodes)
 
     others = {name: name for name in table.columns if name not in roles[:2] or name == roles.weight}
     columns = {role: column_values(table[name]) for role, name in (others | roles.kept).items()}

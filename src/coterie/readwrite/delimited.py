@@ -24,6 +24,7 @@ from coterie.readwrite.layout import (
 from coterie.readwrite.numbers import read_numbers
 from coterie.readwrite.source import Source
 
+_EXCEL_HINT = re.compile(rb"sep=([,;|\t])(?=[\r\n])")
 _OPENING_COMMENT = re.compile(rb"\s*[#%]+([^\r\n]*)")
 _MAX_OPENING_COMMENTS = 1000
 _MARKED_WORD = re.compile(rb"[\r\n][ \t]*([#%][^\s#%][^\r\n]*)")
@@ -56,16 +57,17 @@ class Table:
 def read_table(file: Source, options: ReadOptions) -> Table:
     """Read a table whose rows all have the same number of fields. Its layout is told from the text."""
     data = _utf8_lines(file)
-    dialect = find_dialect(data, options.separator, options.comments)
+    separator = options.separator
+    if hint := _EXCEL_HINT.match(data):
+        data, separator = data[hint.end() :], separator or hint[1].decode()
+    dialect = find_dialect(data, separator, options.comments)
     sample = read_block(data, dialect, Cursor(), SAMPLE_ROWS)
     rows, comments, notes = sample.rows(), _opening_comments(data), []
     n_titles, has_header = (
         find_header(rows, dialect.separator == SPACES, options.header) if rows else (0, False)
     )
     if n_titles:
-        notes.append(
-            f"{counted(n_titles, 'line')} above the table, from line {sample.lines[0]}, was skipped."
-        )
+        notes.append(f"The table starts on line {sample.lines[n_titles]}; what stands above it was skipped.")
     body = rows[n_titles + has_header :]
     header = _with_corner(without_empty_end(rows[n_titles]), body) if has_header else None
     width = commonest_width(body) if header is None else len(header)

@@ -94,6 +94,8 @@ def _unnamed_columns(table: Table, options: ReadOptions, notes: list[str]) -> tu
     ends = [free.pop(0) if end is None and free else end for end in (options.source, options.target)]
     numeric = [name for name in free if holds_numbers(frame[name])]
     roles = choose_roles(names, numeric, replace(options, source=ends[0], target=ends[1]))
+    if options.source is None and options.target is None:
+        _check_target_is_no_weight(table, frame[roles.source], frame[roles.target])
     _note_lone_first_edge(frame[roles.source], frame[roles.target], options, notes)
 
     after_ends = str(max(map(names.index, roles[:2])) + 1)
@@ -143,6 +145,19 @@ def _check_ends_come_first(table: Table, columns: pl.DataFrame) -> None:
             raise table.file.error(
                 f"columns {columns.columns[first]} and {columns.columns[second]} (counting from 0) share "
                 "their values and the first two do not; name the ends with source= and target=."
+            )
+
+
+def _check_target_is_no_weight(table: Table, sources: pl.Series, targets: pl.Series) -> None:
+    """Refuse rows such as "ann bob<tab>0.5", which were cut in the wrong place or lack a column."""
+    if targets.dtype == pl.String and holds_numbers(targets) and not holds_numbers(sources):
+        fractions = targets.head(_ROWS_COMPARED).str.contains(r"^-?\d*[.,]\d+$")
+        if fractions.any():
+            row = fractions.arg_true()[0]
+            raise table.file.error(
+                f"the target {targets[row]!r} looks like a weight; name the right separator with separator=, "
+                "or confirm the ends with source= and target=.",
+                int(table.lines[row]),
             )
 
 

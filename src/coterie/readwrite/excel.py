@@ -17,7 +17,7 @@ from coterie.readwrite.source import Source, check_expansion
 
 _BYTES_A_CELL = 8
 _HEADER_ROWS = 30
-_CELL_ADDRESS = r"""\br\s*=\s*["']\$?[A-Za-z]*\$?\d+"""
+_CELL_ADDRESS = r"""\br\s*=\s*["']\$?[A-Za-z]*\$?[0-9]+"""
 
 
 def read_excel(file: Source, options: ReadOptions) -> Graph:
@@ -29,9 +29,7 @@ def read_excel(file: Source, options: ReadOptions) -> Graph:
 def sheet_as_text(file: Source, options: ReadOptions) -> tuple[Source, ReadOptions, list[str]]:
     """Return a sheet as delimited text whose lines are its rows, how to read that, and notes."""
     try:
-        if file.data.startswith(b"PK"):
-            _check_extent(file)
-        book = fastexcel.read_excel(file.data)
+        book = fastexcel.read_excel(_checked_archive(file) if file.data.startswith(b"PK") else file.data)
         name = _choose_sheet(book, file, options.sheet)
         cells = _cells(book, name)
     except (
@@ -58,22 +56,28 @@ def sheet_as_text(file: Source, options: ReadOptions) -> tuple[Source, ReadOptio
     )
 
 
-def _check_extent(file: Source) -> None:
-    """Refuse what would fill memory: the parser lays out every cell up to the farthest one."""
+def _checked_archive(file: Source) -> bytes:
+    """Return the workbook with errors such as #DIV/0! as text, which the parser would take for empty."""
     archive = zipfile.ZipFile(io.BytesIO(file.data))
     if "[Content_Types].xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
         raise file.error("only .xlsx and .xls workbooks can be read; save it as .xlsx or CSV.")
     check_expansion(sum(member.file_size for member in archive.infolist()), file)
-    for member in archive.namelist():
-        xml = archive.read(member)
-        if b"sheetData" in xml:
-            addresses = (
-                pl.Series([xml.decode("latin-1")]).str.extract_all(_CELL_ADDRESS).explode().drop_nulls()
-            )
-            n_rows = addresses.str.extract(r"(\d+)$").cast(pl.Float64).max() or 0
-            letters = addresses.str.extract(r"([A-Za-z]+)\$?\d+$").drop_nulls().unique()
-            n_columns = max(map(_column_number, letters), default=1)
-            check_expansion(int(min(_BYTES_A_CELL * n_rows * n_columns, 2**62)), file)  # type: ignore[operator, type-var, arg-type]
+    with zipfile.ZipFile(copied := io.BytesIO(), "w") as copy:
+        for member in dict.fromkeys(archive.namelist()):
+            content = archive.read(member)
+            if b"sheetData" in content:
+                # The parser lays out every cell up to the farthest one.
+                check_expansion(_BYTES_A_CELL * _cells_spanned(content), file)
+                content = content.replace(b' t="e"', b' t="str"')
+            copy.writestr(member, content)
+    return copied.getvalue()
+
+
+def _cells_spanned(sheet: bytes) -> int:
+    addresses = pl.Series([sheet.decode("latin-1")]).str.extract_all(_CELL_ADDRESS).explode().drop_nulls()
+    rows = addresses.str.extract(r"([0-9]{1,18})$").cast(pl.Int64).unique()
+    columns = addresses.str.extract(r"([A-Za-z]+)\$?[0-9]+$").drop_nulls().unique()
+    return max(rows, default=1) * max(map(_column_number, columns), default=1)
 
 
 def _column_number(letters: str) -> int:

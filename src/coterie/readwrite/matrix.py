@@ -9,7 +9,7 @@ import polars as pl
 from coterie.core.arrays import Floats
 from coterie.core.graph import Graph
 from coterie.interop.columns import ReadOptions, usual_ends
-from coterie.interop.labels import number_labels, typed_labels
+from coterie.interop.labels import loose_spelling, number_labels, typed_labels
 from coterie.interop.matrices import (
     WIDEST_EDGE_LIST,
     graph_from_dense,
@@ -65,13 +65,14 @@ def graph_from_matrix(table: Table, options: ReadOptions) -> Graph:
             raise table.file.error(
                 f"two {kind} are labelled {Counter(labels).most_common(1)[0][0]!r}; rename one."
             )
-    sides = typed_labels(pl.Series(row_labels, dtype=pl.String), pl.Series(column_labels, dtype=pl.String))
-    nodes, (row_nodes, column_nodes) = number_labels(*sides)
+    texts = [pl.Series(labels, dtype=pl.String) for labels in (row_labels, column_labels)]
+    nodes, (row_nodes, column_nodes) = number_labels(*typed_labels(*texts))
     rows, columns = np.nonzero(entries)
     cells = (nodes, row_nodes[rows], column_nodes[columns], entries[rows, columns])
     if len(nodes) == len(row_labels) == len(column_labels):
         return replace(graph_from_entries(*cells, options.directed), source_notes=notes)
-    if len(nodes) < len(row_labels) + len(column_labels):
+    row_names, column_names = (set(loose_spelling(side)) for side in texts)
+    if row_names & column_names:
         stray = min(set(row_labels) ^ set(column_labels))
         raise table.file.error(
             f"rows and columns share some labels but not {stray!r}; check that the matrix is whole, "
