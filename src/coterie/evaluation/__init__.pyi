@@ -66,7 +66,7 @@ from .registry import catalog as catalog
 from .registry import find_measure as find_measure
 from .registry import measure_of as measure_of
 from .registry import measures as measures
-from .reports import Comparison as Comparison
-from .reports import Evaluation as Evaluation
 from .reports import compare as compare
 from .reports import evaluate as evaluate
+from .results import Comparison as Comparison
+from .results import Evaluation as Evaluation

@@ -26,6 +26,7 @@ Better: TypeAlias = Literal["higher", "lower"] | None
 PARTITIONS = ("partition",)
 DISJOINT = (*PARTITIONS, "partial")
 COVERS = (*DISJOINT, "overlapping")
+THREADS = Parameter("threads", Threads, None, "How many threads a long score may use; by default, all cores.")
 
 _BUILT_IN = "coterie.evaluation"
 _INPUTS = {"fitness": ("graph", "communities"), "comparison": ("first_partition", "second_partition")}
@@ -33,7 +34,7 @@ _SECOND_INPUT_SPELLINGS = ("community", "clustering")
 _FITNESS_OPTIONS = (
     Parameter("summary", bool, True, "False gives the list of values, where there is one a community."),
     Parameter("weight", Any, OWN_WEIGHTS, "The edge attribute or column of weights. None ignores weights."),
-    Parameter("threads", Threads, None, "How many threads a long score may use; by default, all cores."),
+    THREADS,
 )
 _REMEDIES = {
     ("fitness", "partial"): "needs every node in a community; use newman_girvan_modularity",

@@ -1,10 +1,8 @@
 """Every valid score at once: `evaluate` for one clustering, and `compare` for two."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +10,14 @@ from coterie.core.arrays import Array, Ints
 from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError, counted
-from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Weight
 from coterie.core.groups import Groups
 from coterie.core.progress import Progress
-from coterie.evaluation.comparison.matching import count_matched, f1_of_matches
+from coterie.evaluation.comparison.matching import count_matched
 from coterie.evaluation.contingency import Contingency, Side, as_pair
-from coterie.evaluation.registry import Measure, Role, Terms, find_measure, measures, summarize
+from coterie.evaluation.registry import THREADS, Measure, Role, Terms, find_measure, measures, summarize
+from coterie.evaluation.results import Comparison, Evaluation, community_columns
 from coterie.evaluation.statistics import Statistics
-
-FORMAT_VERSION = 1
 
 _MOST_STEPS = 1e9  # About a second.
 _UNDEFINED = {
@@ -30,124 +26,6 @@ _UNDEFINED = {
     ("comparison", "partial"): "the two cover different nodes",
     ("comparison", "overlapping"): "communities overlap",
 }
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    """Scores by measure. `report["nmi"]` gives one, by any of its names.
-
-    Attributes
-    ----------
-    results
-        What each measure's own function gives.
-    left_out
-        The measures that have no score here, each with the reason.
-    notes
-        Those reasons, and what else was assumed.
-    """
-
-    results: Mapping[str, Any]
-    left_out: Mapping[str, str]
-    notes: list[str]
-
-    @property
-    def scores(self) -> dict[str, float]:
-        return {name: result.score for name, result in self.results.items()}
-
-    def __getitem__(self, name: str) -> float:
-        name = find_measure(name).name
-        if name not in self.results:
-            raise InputError(
-                f"There is no score for {name}: {self.left_out.get(name, 'it was not asked for')}."
-            )
-        return self.results[name].score
-
-    def __contains__(self, name: str) -> bool:
-        return find_measure(name).name in self.results
-
-    def _rows(self) -> list[dict[str, Any]]:
-        return [
-            {"measure": name, "score": result.score, "better": find_measure(name).better} | result._asdict()
-            for name, result in self.results.items()
-        ]
-
-    def to_frame(self, library: FrameLibrary = "polars") -> Any:
-        """Return a row a measure: its `score`, which way is `better`, and its spread over communities."""
-        import polars as pl
-
-        rows = self._rows()
-        schema = {name: pl.String if name in ("measure", "better") else pl.Float64 for name in rows[0]}
-        return to_library(pl.DataFrame(rows, schema), library)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the scores in types that JSON has: NaN is None, and infinity is "Infinity"."""
-        scores = {
-            row.pop("measure"): {key: _for_json(value) for key, value in row.items()} for row in self._rows()
-        }
-        return {
-            "version": FORMAT_VERSION,
-            "scores": scores,
-            "left_out": dict(self.left_out),
-            "notes": self.notes,
-        }
-
-    def __repr__(self) -> str:
-        rows = self._rows()
-        columns = [[name, *(_as_text(row[name]) for row in rows)] for name in rows[0]]
-        widths = [max(map(len, column)) for column in columns]
-        lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-            for name, *cells in zip(*columns, strict=True)
-        ]
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
-
-
-@dataclass(frozen=True, repr=False)
-class Evaluation(Report):
-    """The result of `evaluate`."""
-
-    _columns: Mapping[str, Array]
-
-    def per_community(self, library: FrameLibrary = "polars") -> Any:
-        """Return a row a community and a column a score; an undefined value is null."""
-        import polars as pl
-
-        return to_library(pl.DataFrame(dict(self._columns), nan_to_null=True), library)
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison(Report):
-    """The result of `compare`."""
-
-    _table: Contingency
-    _ids: tuple[Ints, Ints]
-
-    def matches(self, of: Literal["first", "second"] = "second", library: FrameLibrary = "polars") -> Any:
-        """Return a row for each community of one clustering, with its best match in the other.
-
-        The columns are `community`, `size`, `match` (null if it meets none), `match_size`, the number
-        of `shared` nodes and `f1`. The match shares most nodes; a tie goes to the smaller one.
-        """
-        import polars as pl
-
-        if of not in ("first", "second"):
-            raise InputError(f"Matches are those of the 'first' or the 'second' clustering, not {of!r}.")
-        table = self._table if of == "first" else self._table.transposed
-        ids, other_ids = self._ids if of == "first" else self._ids[::-1]
-        matches, shared = table.best_matches
-        frame = pl.DataFrame(
-            {
-                "community": ids,
-                "size": table.first.sizes,
-                "match": other_ids[matches],
-                "match_size": table.second.sizes[matches],
-                "shared": shared,
-                "f1": f1_of_matches(table),
-            }
-        )
-        return to_library(
-            frame.with_columns(pl.when(pl.col("shared") > 0).then(pl.col("match", "match_size"))), library
-        )
 
 
 def evaluate(
@@ -179,9 +57,7 @@ def evaluate(
     """
     if clustering is None:
         graph, clustering = None, graph
-    stats = Statistics(
-        graph, clustering, weight, find_measure("size").parameters["threads"].check(threads, "evaluate")
-    )
+    stats = Statistics(graph, clustering, weight, THREADS.check(threads, "evaluate"))
     notes = stats.graph.notes
     if stats.kind == "edge":
         notes.append(
@@ -202,7 +78,7 @@ def evaluate(
         chosen.remove(find_measure("purity"))
     values, left_out = _score_all(chosen, stats, required=scores is not None)
     terms = {name: value.values for name, value in values.items() if isinstance(value, Terms)}
-    columns = {"community": stats.clustering.community_ids, "size": stats.sizes} | terms
+    columns = community_columns(stats.clustering) | {"size": stats.sizes} | terms
     results = {name: summarize(value) for name, value in values.items()}
     return Evaluation(results, left_out, notes + _grouped(left_out), columns)
 
@@ -233,13 +109,13 @@ def compare(
     1.0
     """
     first, second = as_pair(first, second)
-    table, ids, notes = Contingency.of(first, second), first.community_ids, []
+    table, names, notes = Contingency.of(first, second), community_columns(first), []
     if table.kind == "edge":
         notes.append("Communities of edges were compared by the nodes that they touch.")
         table = Contingency(table.first, table.second)
     if partial:
         table, kept = _within_truth(table)
-        ids = ids[kept]
+        names = {column: values[kept] for column, values in names.items()}
         notes.append(
             f"Only the truth's {counted(table.n_nodes, 'node')} counted, in {kept.size:,} of the first's "
             f"{counted(first.n_communities, 'community', 'communities')}."
@@ -253,7 +129,9 @@ def compare(
         notes.append(f"The first misses {n_missed:,} of the second's {of_all}; nf1 counts that, f1 does not.")
     chosen = [each for each in _chosen("comparison", scores) if each.better or scores is not None]
     results, left_out = _score_all(chosen, table, required=scores is not None)
-    return Comparison(results, left_out, notes + _grouped(left_out), table, (ids, second.community_ids))
+    return Comparison(
+        results, left_out, notes + _grouped(left_out), table, (names, community_columns(second))
+    )
 
 
 def _within_truth(table: Contingency) -> tuple[Contingency, Ints]:
@@ -324,13 +202,3 @@ def _grouped(left_out: Mapping[str, str]) -> list[str]:
     for name, reason in left_out.items():
         names[reason].append(name)
     return [f"Left out {', '.join(each)}: {reason}." for reason, each in names.items()]
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else "Infinity"
-    return value
-
-
-def _as_text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)

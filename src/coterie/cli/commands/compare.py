@@ -1,0 +1,68 @@
+"""`coterie compare`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coterie.cli.reading import Reading, reads_graph
+from coterie.cli.scoring import (
+    AsJson,
+    CommunityColumn,
+    DropUnknown,
+    NodeColumn,
+    Output,
+    Scores,
+    check_table_output,
+    show,
+)
+
+if TYPE_CHECKING:
+    from coterie.core.nodes import Nodes
+
+
+@reads_graph
+def compare(
+    first: Annotated[str, typer.Argument(metavar="FIRST", help="A result.")],
+    second: Annotated[str, typer.Argument(metavar="SECOND", help="Another result, or the ground truth.")],
+    *,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="The second is an incomplete truth: score only what it knows.")
+    ] = False,
+    matches: Annotated[
+        bool, typer.Option("--matches", help="Give each of the second's communities with its best match.")
+    ] = False,
+    scores: Scores = None,
+    as_json: AsJson = False,
+    output: Output = None,
+    node: NodeColumn = None,
+    community: CommunityColumn = None,
+    graph_file: Annotated[
+        str | None, typer.Option("--graph", metavar="FILE", help="The graph, for a file of one label a node.")
+    ] = None,
+    drop_unknown: DropUnknown = False,
+    reading: Reading,
+) -> None:
+    """Compare two clusterings, by every measure that is valid for them."""
+    from coterie import evaluation, readwrite
+
+    check_table_output(output, first, second, graph_file or first)
+    graph = None if graph_file is None else reading.graph(graph_file)
+    found = readwrite.read_clustering(first, graph, drop_unknown=drop_unknown)
+    truth = readwrite.read_clustering(
+        second, graph, node=node, community=community, drop_unknown=drop_unknown
+    )
+    truth.nodes = _typed_like(truth.nodes, found.nodes)
+    report = evaluation.compare(found, truth, partial, scores=scores or None)
+    report.notes[:0] = dict.fromkeys(found.notes + truth.notes)
+    show(report, report.matches() if matches else None, as_json, output)
+
+
+def _typed_like(nodes: "Nodes", others: "Nodes") -> "Nodes":
+    """Give labels the type that they have in the other file, where `8` may have been read as text."""
+    from coterie.core.nodes import Nodes
+    from coterie.readwrite.matching import match_labels
+
+    if nodes.array.dtype == others.array.dtype != object:
+        return nodes
+    positions = match_labels(nodes, others).tolist()
+    return Nodes([label if at < 0 else others[at] for label, at in zip(nodes, positions, strict=True)])
