@@ -59,7 +59,7 @@ def measure(contender: Contender, seed: int = 0, *, memory: bool = True) -> Meas
     return Measurement(seconds, megabytes, contender.score and contender.score(result))
 
 
-def _measure_within_limit(contender: Contender) -> Measurement:
+def measure_within_limit(contender: Contender) -> Measurement:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=lambda: sender.send(measure(contender)))
@@ -88,7 +88,7 @@ def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Meas
             if contender.limit is None:
                 runs[contender.name].append(measure(contender, seed, memory=seed == 0))
             elif seed == 0:
-                runs[contender.name].append(_measure_within_limit(contender))
+                runs[contender.name].append(measure_within_limit(contender))
     return {
         name: Measurement(
             statistics.median(run.seconds for run in each),

@@ -56,3 +56,15 @@ def count_ones(_context: Any, _bits: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), generate
+
+
+@intrinsic
+def pick(_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose between two values of one type without a branch, where that would be hard to predict."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return if_true(types.boolean, if_true, if_true), generate

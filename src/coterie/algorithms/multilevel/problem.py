@@ -17,6 +17,7 @@ from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import InputError, suggest
 from coterie.core.graph import Graph
 from coterie.core.jit import tight_kernel
+from coterie.kernels.intrinsics import pick
 
 Iterations: TypeAlias = Annotated[int, Ge(-1), Le(1_000_000)]
 NodeSizes: TypeAlias = Any
@@ -125,5 +126,5 @@ def _sum_inner_arcs(csr: Csr, labels: Ids, inner: Floats) -> None:
     for node in range(labels.size):
         label, total = labels[node], 0.0
         for arc in range(*arc_range(csr, node)):
-            total += arc_weight(csr, arc) * (labels[csr.neighbors[arc]] == label)
+            total += pick(labels[csr.neighbors[arc]] == label, arc_weight(csr, arc), 0.0)
         inner[label] += total

@@ -19,17 +19,24 @@ class Grouping(NamedTuple):
     members: Ids
 
 
-def renumber(labels: Ids, order: Ids, label_bound: int) -> Ids:
-    """Number labels from 0, in place, as they first appear in `order`. Return what each was."""
+def renumber(labels: Ids, label_bound: int) -> Ids:
+    """Number labels from 0, in place, as they first appear. Return what each was."""
     former = np.empty(labels.size + 1, np.uint32)
-    return former[: _renumber(labels, order, np.full(label_bound, NO_ID), former)]
+    return former[: _renumber(labels, np.full(label_bound, NO_ID), former)]
 
 
-def group(level: Level, labels: Ids, n_labels: int, order: Ids) -> Grouping:
-    """Group nodes by label, keeping `order` within each group."""
+def scattered(values: Ids, nodes: Ids) -> Ids:
+    """Return values by node, given one for each entry of `nodes`."""
+    by_node = np.empty_like(values)
+    _scatter(values, nodes, by_node)
+    return by_node
+
+
+def group(level: Level, nodes: Ids, labels: Ids, n_labels: int) -> Grouping:
+    """Group `nodes` by the labels that run beside them, keeping their order within each group."""
     bounds, arc_bounds = np.zeros(n_labels + 2, np.uint32), np.zeros(n_labels + 1, np.uint64)
     members = np.empty(labels.size, np.uint32)
-    _group(level, labels, order, bounds, arc_bounds, members)
+    _group(level, nodes, labels, bounds, arc_bounds, members)
     return Grouping(bounds[:-1], arc_bounds, members)
 
 
@@ -48,9 +55,9 @@ def contract(team: Team, level: Level, parts: Ids, grouping: Grouping) -> Level:
 
 
 @tight_kernel
-def _renumber(labels: Ids, order: Ids, new_labels: Ids, former: Ids) -> int:
+def _renumber(labels: Ids, new_labels: Ids, former: Ids) -> int:
     n_labels = np.uint64(0)
-    for node in order:
+    for node in range(labels.size):
         old = labels[node]
         known = new_labels[old]
         labels[node] = new_labels[old] = min(known, np.uint32(n_labels))
@@ -60,18 +67,25 @@ def _renumber(labels: Ids, order: Ids, new_labels: Ids, former: Ids) -> int:
 
 
 @tight_kernel
-def _group(level: Level, labels: Ids, order: Ids, bounds: Ids, arc_bounds: Offsets, members: Ids) -> None:
+def _scatter(values: Ids, nodes: Ids, by_node: Ids) -> None:
+    for position in range(nodes.size):
+        by_node[nodes[position]] = values[position]
+
+
+@tight_kernel
+def _group(level: Level, nodes: Ids, labels: Ids, bounds: Ids, arc_bounds: Offsets, members: Ids) -> None:
     counts, cursors, arc_counts = bounds[2:], bounds[1:], arc_bounds[1:]
-    for node in range(labels.size):
-        counts[labels[node]] += np.uint32(1)
-        arc_counts[labels[node]] += level.ends[node] - level.starts[node]
+    for position in range(nodes.size):
+        label, node = labels[position], nodes[position]
+        counts[label] += np.uint32(1)
+        arc_counts[label] += level.ends[node] - level.starts[node]
     for label in range(counts.size):
         counts[label] += cursors[label]
         arc_counts[label] += arc_bounds[label]
-    for node in order:
-        label = labels[node]
+    for position in range(nodes.size):
+        label = labels[position]
         slot = cursors[label]
-        members[slot], cursors[label] = node, slot + np.uint32(1)
+        members[slot], cursors[label] = nodes[position], slot + np.uint32(1)
 
 
 @tight_kernel

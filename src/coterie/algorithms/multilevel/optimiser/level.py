@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats32, Ids, Offsets, frozen
 from coterie.core.jit import inline
-from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.intrinsics import pick, prefetch
 from coterie.kernels.tally import Tally, add
 
 _FAR, _NEAR = 12, 6  # How many nodes ahead to fetch a row's bounds, and the row itself.
@@ -60,7 +60,7 @@ def tally_row(level: Level, node: int, labels: Ids, tally: Tally, n_keys: np.uin
 @inline
 def weight_to(level: Level, node: int, labels: Ids, label: np.uint32) -> float:
     """Return a node's weight to one label."""
-    total = 0.0
+    total = np.float32(0)
     for arc in range(level.starts[node], level.ends[node]):
-        total += weight_of(level, arc) * np.float32(labels[level.neighbors[arc]] == label)
-    return total
+        total += pick(labels[level.neighbors[arc]] == label, weight_of(level, arc), np.float32(0))
+    return float(np.float64(total))

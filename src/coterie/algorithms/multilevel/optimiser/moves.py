@@ -18,7 +18,7 @@ from coterie.core.workers import spans
 from coterie.kernels.tally import add, take
 
 _BATCHES = 16
-_BATCHED_FROM_ARCS = 1_000_000
+_BATCHED_FROM_ARCS = 1_500_000
 _NODES_PER_RUN = 16_384  # Of a sweep without threads: who is awake is looked up run by run.
 
 
@@ -65,7 +65,7 @@ class Sweeper:
 
     def sweep(self) -> tuple[float, int]:
         """Return the gain of one sweep, and the number of arcs that it read."""
-        if self._objective.linear and self._level.n_arcs >= _BATCHED_FROM_ARCS <= 4 * self._expected_arcs:
+        if self._objective.linear and self._level.n_arcs >= _BATCHED_FROM_ARCS <= 3 * self._expected_arcs:
             # Neighbours often have close numbers, and should not decide in the same batch.
             self._batches = self._batches or [
                 self._order[first::_BATCHES].copy() for first in range(_BATCHES)

@@ -1,48 +1,59 @@
-"""Leiden's refinement: inside each community, lone nodes join well-connected parts."""
+"""Leiden's refinement: inside each community, lone nodes join well-connected parts.
+
+Nodes go by their seat, a position in the list of all communities' members, and a part has the
+seat of its founder. One community's parts are then a range of numbers, and lie together in memory.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
-from coterie.algorithms.multilevel.optimiser.contraction import Grouping
+from coterie.algorithms.multilevel.optimiser.contraction import Grouping, scattered
 from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, weight_of, weight_to
 from coterie.algorithms.multilevel.optimiser.objective import Objective, depart, move, score
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
-from coterie.core.arrays import Flags, Floats32, Ids
+from coterie.core.arrays import Flags, Floats32, Ids, Ints
 from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.draws import random_bits
-from coterie.kernels.tally import add, take
+from coterie.kernels.intrinsics import is_negative_zero, pick
+from coterie.kernels.tally import take
 
 _NOISE = 0.05  # Gains within this share of the best can win the draw.
 _DRAW_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Parts(NamedTuple):
-    """A part has its founder's number. `ties` is its weight to the rest of its community."""
+    """`of_node` is by node and the rest by seat.
 
-    labels: Ids
+    `ties` is a part's weight to the rest of its community, less its founder's until `measured`.
+    """
+
+    of_node: Ids
+    of_seat: Ids
     joined: Flags
     ties: Floats32
+    measured: Flags
 
 
 def refine(
     team: Team, level: Level, objective: Objective, labels: Ids, communities: Grouping, seed: int
 ) -> tuple[Ids, Objective]:
-    """Split each community into connected parts. Return them, and the objective that totals them."""
+    """Split each community into connected parts. Return each seat's, and an objective with their totals."""
     n_nodes = labels.size
+    joined, measured = np.zeros((2, n_nodes), bool)
+    seats = np.arange(n_nodes, dtype=np.uint32)
     parts = _Parts(
-        np.arange(n_nodes, dtype=np.uint32), np.zeros(n_nodes, bool), np.zeros(n_nodes, np.float32)
+        scattered(seats, communities.members), seats, joined, np.zeros(n_nodes, np.float32), measured
     )
-    refined = objective.alone()
-    parts_in_communities = objective._replace(masses=refined.totals)
+    refined = objective._replace(masses=objective.masses.take(communities.members, axis=0)).alone()
+    whole = objective._replace(masses=refined.totals)
 
     def merge_all(*, forced: bool) -> None:
         def merge(first: int, end: int, scratch: Scratch) -> None:
-            members = communities.members[communities.bounds[first] : communities.bounds[end]]
             tested = objective.linear and not forced
             _merge(
-                level, refined, parts_in_communities, labels, members, parts, seed, tested, forced, scratch
+                level, refined, whole, labels, communities, first, end, parts, seed, tested, forced, scratch
             )
 
         team.run_by_arcs(merge, communities.arc_bounds, threaded=objective.linear)
@@ -50,76 +61,96 @@ def refine(
     merge_all(forced=False)
     if not parts.joined.any():  # A community can be worth having though no pair of its nodes is.
         merge_all(forced=True)
-    return parts.labels, refined
+    return parts.of_seat, refined
 
 
 @inline
-def _well_connected(parts_in_communities: Objective, part: int, community: int, tie: float) -> bool:
-    """Tell whether a part is better off in its community than alone."""
-    return depart(parts_in_communities, part, community, tie)[0] >= -TOLERANCE * abs(tie)
+def _well_connected(whole: Objective, part: int, community: int, tie: float) -> bool:
+    """Tell whether a part is better off in its community than alone. `whole` has parts as nodes."""
+    return depart(whole, part, community, tie)[0] >= -TOLERANCE * abs(tie)
+
+
+@inline
+def _tally_parts(
+    level: Level, node: int, seat: int, first: int, end: int, parts: _Parts, scratch: Scratch
+) -> np.uint64:
+    """List a node's weight to each part from `first` to `end`."""
+    sums, keys = scratch.tally
+    n_keys, sink = np.uint64(0), np.uint32(sums.size - 1)
+    sums[seat] = 0
+    for arc in range(level.starts[node], level.ends[node]):
+        # Another thread may be changing a part outside the range, but it stays outside.
+        part = parts.of_node[level.neighbors[arc]]
+        inside = np.uint32(part - first) < np.uint32(end - first)
+        # Other arcs read one spare entry and write another, so that none waits for the one before.
+        before = sums[pick(inside, part, np.uint32(seat))]
+        sums[pick(inside, part, sink)] = before + weight_of(level, arc)
+        keys[n_keys] = part
+        n_keys += np.uint64(is_negative_zero(before))
+    take(scratch.tally, seat)
+    return n_keys
 
 
 @tight_kernel
 def _merge(
     level: Level,
     refined: Objective,
-    parts_in_communities: Objective,
+    whole: Objective,
     labels: Ids,
-    members: Ids,
+    communities: Grouping,
+    first_community: int,
+    end_community: int,
     parts: _Parts,
     seed: int,
     tested: bool,
     forced: bool,
     scratch: Scratch,
 ) -> None:
-    """Merge lone nodes of whole communities. If `forced`, by weight and whatever the gain."""
-    tally = scratch.tally
-    for position in range(members.size):
-        fetch_ahead(level, members, position)
-        node = members[position]
-        if parts.joined[node]:
-            continue
-        community = labels[node]
-        n_keys = add(tally, np.uint64(0), node, np.float32(0))
-        for arc in range(level.starts[node], level.ends[node]):
-            neighbor = level.neighbors[arc]
-            # An arc that leaves the community goes to the node's own key, which spares a branch.
-            inside = neighbor if labels[neighbor] == community else node
-            n_keys = add(tally, n_keys, parts.labels[inside], weight_of(level, arc))
-        take(tally, node)
-        tie = 0.0
-        for key in range(np.uint64(1), n_keys):
-            scratch.weights[key] = take(tally, tally.keys[key])
-            tie += scratch.weights[key]
-        if tested and not _well_connected(parts_in_communities, node, community, tie):
-            continue
-
-        departure = depart(refined, node, node, 0.0)
-        while True:
-            winner, draw = NO_BID, random_bits(seed, node)
-            for key in range(np.uint64(1), n_keys):
-                weight = np.float64(scratch.weights[key])
-                gain = (
-                    score(refined, departure, node, tally.keys[key], weight)
-                    - departure[0]
-                    - TOLERANCE * abs(weight)
-                )
+    """Let each lone node join a part. If `forced`, it goes by weight, whatever the gain."""
+    keys, weights, members = scratch.tally.keys, scratch.weights, communities.members
+    for community in range(np.uint32(first_community), np.uint32(end_community)):
+        first, end = communities.bounds[community], communities.bounds[community + 1]
+        for seat in range(first, end):
+            fetch_ahead(level, members, seat)
+            if parts.joined[seat]:
+                continue
+            n_keys = _tally_parts(level, members[seat], seat, first, end, parts, scratch)
+            departure = depart(refined, seat, seat, 0.0)
+            tie, winner, draw = 0.0, NO_BID, random_bits(seed, seat)
+            for key in range(n_keys):
+                weights[key] = take(scratch.tally, keys[key])
+                weight = np.float64(weights[key])
+                tie += weight
+                gain = score(refined, departure, seat, keys[key], weight) - departure[0]
+                gain = abs(weight) if forced else gain - TOLERANCE * abs(weight)
                 draw = draw * _DRAW_STEP + np.uint64(1)
-                luck = 1 + np.int64(draw >> np.uint64(40)) * (_NOISE * 2.0**-24)
-                winner = max(winner, bid((abs(weight) if forced else gain) * luck, key))
-            if winner == NO_BID:
-                break
-            key = position_of(winner)
-            part, weight = tally.keys[key], np.float64(scratch.weights[key])
-            if tested and not parts.joined[part]:
-                parts.ties[part] = weight_to(level, part, labels, community)
-            if not tested or _well_connected(
-                parts_in_communities, part, community, np.float64(parts.ties[part])
-            ):
-                move(refined, node, node, 0.0, part, weight)
-                parts.labels[node] = part
-                parts.joined[node] = parts.joined[part] = True
+                scratch.bids[key] = bid(
+                    gain * (1 + np.int64(draw >> np.uint64(40)) * (_NOISE * 2.0**-24)), key
+                )
+                winner = max(winner, scratch.bids[key])
+            if tested and not _well_connected(whole, seat, community, tie):
+                continue
+
+            while winner != NO_BID:
+                part, weight = keys[position_of(winner)], np.float64(weights[position_of(winner)])
+                # The node's own weight to the part is often tie enough, which spares reading a row.
+                if tested and not _well_connected(whole, part, community, weight):
+                    if not parts.measured[part]:
+                        parts.ties[part] += weight_to(level, members[part], labels, community)
+                        parts.measured[part] = True
+                    if not _well_connected(whole, part, community, np.float64(parts.ties[part])):
+                        winner = _runner_up(scratch.bids[:n_keys], winner)
+                        continue
+                move(refined, seat, seat, 0.0, part, weight)
+                parts.of_node[members[seat]] = parts.of_seat[seat] = part
+                parts.joined[part] = True
                 parts.ties[part] += tie - 2 * weight
                 break
-            n_keys -= np.uint64(1)
-            tally.keys[key], scratch.weights[key] = tally.keys[n_keys], scratch.weights[n_keys]
+
+
+@inline
+def _runner_up(bids: Ints, winner: int) -> int:
+    best = NO_BID
+    for each in bids:
+        best = max(best, each if each < winner else NO_BID)
+    return best

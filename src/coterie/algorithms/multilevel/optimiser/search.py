@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.multilevel.optimiser.contraction import contract, group, renumber
+from coterie.algorithms.multilevel.optimiser.contraction import Grouping, contract, group, renumber, scattered
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.moves import Sweeper, settle
 from coterie.algorithms.multilevel.optimiser.objective import Objective, padded
@@ -49,7 +49,7 @@ def optimise(
     `start` gives each node a label below the number of nodes. With `n_iterations=-1` the search
     ends when an iteration gains nothing. Without a `seed`, nodes are visited in their own order.
     """
-    state = _State(np.arange(level.starts.size, dtype=np.uint32), objective.alone())
+    state = _State(_numbers(level.starts.size), objective.alone())
     if not level.starts.size:
         return state.labels
     if start is not None:
@@ -68,7 +68,7 @@ def optimise(
 
 
 def _compacted(labels: Ids, objective: Objective) -> _State:
-    former = renumber(labels, np.arange(labels.size, dtype=np.uint32), len(objective.totals))
+    former = renumber(labels, len(objective.totals))
     return _State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))
 
 
@@ -86,14 +86,14 @@ class _Search:
             state = self._move_nodes(level, state)
             if len(state.objective.totals) == state.labels.size:
                 break
-            parts, state = self._refine(level, state) if self._refined else _merged_whole(state)
-            if state.labels.size == parts.size:  # No edge is left inside any community.
-                state = _State(np.arange(parts.size, dtype=np.uint32), state.objective.alone())
-                part_maps.append(parts)
-                break
-            in_order = np.arange(parts.size, dtype=np.uint32)
-            level = contract(self._team, level, parts, group(level, parts, state.labels.size, in_order))
+            parts, grouping, state = (
+                self._refine(level, state) if self._refined else _merged_whole(level, state)
+            )
             part_maps.append(parts)
+            if state.labels.size == parts.size:  # No edge is left inside any community.
+                state = _State(_numbers(parts.size), state.objective.alone())
+                break
+            level = contract(self._team, level, parts, grouping)
             if revisit and _FREE_ARCS < level.n_arcs < self._first_level.n_arcs / _CHEAP_LEVEL:
                 state, revisit = self.iterate(level, state, revisit=False), False
         labels = state.labels
@@ -106,7 +106,7 @@ class _Search:
 
     def _order(self, level: Level, *, windowed: bool) -> Ids:
         if not self._shuffled:
-            return np.arange(level.starts.size, dtype=np.uint32)
+            return _numbers(level.starts.size)
         return visiting_order(level, self._draw_seed(), windowed=windowed)
 
     def _move_nodes(self, level: Level, state: _State) -> _State:
@@ -126,20 +126,27 @@ class _Search:
                 break
         return _compacted(labels, objective)
 
-    def _refine(self, level: Level, state: _State) -> tuple[Ids, _State]:
-        """Return each node's part, and the state in which parts are nodes of the same communities."""
+    def _refine(self, level: Level, state: _State) -> tuple[Ids, Grouping, _State]:
+        """Return the parts, by node and as groups, and their state as nodes of the same communities."""
         labels, objective = state
-        communities = group(level, labels, len(objective.totals), self._order(level, windowed=False))
+        order = self._order(level, windowed=False)
+        communities = group(level, order, labels.take(order), len(objective.totals))
+        seated = communities.members
         parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
-        # Numbering parts by community keeps the next levels in the cache.
-        founders = renumber(parts, communities.members, parts.size)
-        masses = refined.totals.take(founders, axis=0)
-        return parts, _State(labels.take(founders), objective._replace(masses=masses))
+        founders = renumber(parts, parts.size)
+        coarse = _State(
+            labels.take(seated.take(founders)),
+            objective._replace(masses=refined.totals.take(founders, axis=0)),
+        )
+        return scattered(parts, seated), group(level, seated, parts, founders.size), coarse
 
 
-def _merged_whole(state: _State) -> tuple[Ids, _State]:
+def _merged_whole(level: Level, state: _State) -> tuple[Ids, Grouping, _State]:
     """Louvain's step: the parts are the communities themselves."""
-    totals = state.objective.totals
-    return state.labels, _State(
-        np.arange(len(totals), dtype=np.uint32), state.objective._replace(masses=totals)
-    )
+    labels, totals = state.labels, state.objective.totals
+    coarse = _State(_numbers(len(totals)), state.objective._replace(masses=totals))
+    return labels, group(level, _numbers(labels.size), labels, len(totals)), coarse
+
+
+def _numbers(count: int) -> Ids:
+    return np.arange(count, dtype=np.uint32)

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from coterie.core.arrays import Floats32, Offsets
+from coterie.core.arrays import Floats32, Ints, Offsets
 from coterie.core.progress import Progress
 from coterie.core.workers import Workers, balanced_spans
 from coterie.kernels.tally import Tally
@@ -18,10 +18,11 @@ _ARCS_PER_CALL = 10_000_000  # Keeps each kernel call short enough for Ctrl-C.
 
 
 class Scratch(NamedTuple):
-    """`weights` runs beside the tally's keys, to keep the sums that were taken from it."""
+    """`weights` and `bids` run beside the tally's keys."""
 
     tally: Tally
     weights: Floats32
+    bids: Ints
 
 
 class Team:
@@ -33,7 +34,9 @@ class Team:
     def scratch(self, worker: int = 0) -> Scratch:
         if worker not in self._scratches:
             bound = self._n_labels + 1
-            self._scratches[worker] = Scratch(Tally.empty(bound), np.empty(bound, np.float32))
+            self._scratches[worker] = Scratch(
+                Tally.empty(bound), np.empty(bound, np.float32), np.empty(bound, np.int64)
+            )
         return self._scratches[worker]
 
     def n_spans(self, n_arcs: int) -> int:
