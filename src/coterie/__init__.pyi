@@ -18,3 +18,4 @@ from .core.seeds import seed as seed
 from .readwrite.graphs import read_graph as read_graph
 
 __version__: str
+from . import datasets as datasets

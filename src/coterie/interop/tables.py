@@ -59,9 +59,7 @@ def graph_from_table(
         directed = options.directed
     if directed is not False and (one_way := _one_way_rows(table)) is not None:
         directed = directed or bool(one_way.any())
-        if one_way.any() and not one_way.all():
-            notes.append(f"{counted(int((~one_way).sum()), 'undirected edge')} became an arc each way.")
-            records = _with_reverses(records, ~one_way)
+        records = with_arcs_each_way(records, one_way, notes)
     multigraph = options.duplicates == "sum"
     return Graph(nodes, records, bool(directed), roles.weight, multigraph, {}, tuple(notes), roles[:2])
 
@@ -97,8 +95,12 @@ def _one_way_rows(table: pl.DataFrame) -> Array | None:
     return None
 
 
-def _with_reverses(records: Records, rows: Array) -> Records:
-    mirrored = np.flatnonzero(rows & (records.sources != records.targets))
+def with_arcs_each_way(records: Records, one_way: Array, notes: list[str]) -> Records:
+    """Where only some records are `one_way`, add the reverses of the others, and note it."""
+    if one_way.all() or not one_way.any():
+        return records
+    notes.append(f"{counted(int((~one_way).sum()), 'undirected edge')} became an arc each way.")
+    mirrored = np.flatnonzero(~one_way & (records.sources != records.targets))
     return Records(
         np.concatenate((records.sources, records.targets[mirrored])),
         np.concatenate((records.targets, records.sources[mirrored])),

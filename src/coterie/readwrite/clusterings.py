@@ -23,9 +23,11 @@ from coterie.readwrite.memberships import (
     from_table,
     from_values,
     header_row,
+    is_comment,
     usual_column,
 )
 from coterie.readwrite.output import output_format, write_bytes
+from coterie.readwrite.parquet import read_parquet_table
 from coterie.readwrite.source import PathLike, Source, open_source
 from coterie.readwrite.table_output import TABLE_FORMATS, write_table
 from coterie.readwrite.values import label_text, parse_json
@@ -34,7 +36,8 @@ from coterie.readwrite.xml_output import to_gexf, to_graphml
 _GRAPH_WRITERS = {"graphml": to_graphml, "gexf": to_gexf}
 OUTPUT_FORMATS = (*TABLE_FORMATS, "json", *_GRAPH_WRITERS)
 _WITH_ATTRIBUTES = ("gml", "graphml", "gexf", "pajek")
-_INPUT_FORMATS = ("table", "lines", "labels", "json", "excel", "parquet", *_WITH_ATTRIBUTES)
+_LAYOUTS = ("table", "lines", "labels")
+_INPUT_FORMATS = (*_LAYOUTS, "json", "excel", "parquet", *_WITH_ATTRIBUTES)
 
 
 def write_clustering(found: ClusteringLike, path: PathLike, *, format: str | None = None) -> list[str]:
@@ -98,7 +101,9 @@ def read_clustering(
         raise InputError(f"There is no format {format!r}; {suggest(format.lower(), _INPUT_FORMATS)}")
     file = open_source(path, encoding)
     snapshot = None if graph is None else convert(graph)
-    kind = format or detect_format(file)
+    kind, notes = format or detect_format(file), []
+    if kind == "pajek" and file.suffix == ".clu":
+        kind = "labels"
     options = ReadOptions(weight=None, header=header, sheet=sheet)
     document = parse_json(file) if kind == "json" else {}
     if kind == "json" and not (
@@ -109,20 +114,26 @@ def read_clustering(
         own: Graph = resolve_name(f"coterie.readwrite.{FORMATS[kind].reader}")(file, options)
         found = _from_attribute(own, community, _names_in(own, snapshot))
         graph = own if graph is None else graph
-    elif kind in ("excel", "parquet"):
-        table = _read_table(file, kind, options)
-        as_stored = (lambda label: label) if kind == "parquet" else None
-        found = from_table(table, file, list(range(2, table.height + 2)), node, community, as_stored)
+    elif kind == "parquet":
+        table = read_parquet_table(file)
+        found = from_table(
+            table, file, list(range(1, table.height + 1)), node, community, lambda label: label
+        )
     else:
-        rows = _without_comments(split_rows(file, separator or find_separator(file, spaces=True)))
+        if kind == "excel":
+            file, _, notes = resolve_name("coterie.readwrite.excel:sheet_as_text")(file, options)
+            rows = split_rows(file, "\t", verbatim=True)
+        else:
+            rows = _without_comments(split_rows(file, separator or find_separator(file, spaces=True)))
         is_table = (node, community, header) != (None, None, None)
-        layout = format or ("table" if is_table else _layout(rows, file))
+        layout = kind if kind in _LAYOUTS else "table" if is_table else _layout(rows, file)
         if layout == "table":
             found = from_rows(rows, file, node, community, header)
         else:
             found = (
                 from_lines(rows, file, snapshot) if layout == "lines" else _from_labels(rows, file, snapshot)
             )
+    found.notes += notes
     try:
         return onto_graph(found, graph, drop_unknown)
     except InputError as error:
@@ -169,24 +180,13 @@ def _names_in(own: Graph, graph: Graph | None) -> Nodes:
     return max(own.nodes, Nodes(ids), key=lambda labels: int((match_labels(labels, graph.nodes) >= 0).sum()))
 
 
-def _read_table(file: Source, kind: str, options: ReadOptions) -> pl.DataFrame:
-    import io
-
-    return (
-        pl.read_parquet(io.BytesIO(file.data)) if kind == "parquet" else pl.read_excel(io.BytesIO(file.data))
-    )
-
-
 def _without_comments(rows: Rows) -> Rows:
-    """Drop lines such as "# from SNAP", but not `#metoo`, which may be a node, or a header."""
+    """Drop comments, but for one that is the header."""
     top = header_row(rows)
-    kept = [
-        row
-        for row, cells in enumerate(rows.cells)
-        if row == top or rows.quoted or cells[0].partition(" ")[0].strip("#%") or not cells[0]
-    ]
-    cells = [rows.cells[row] for row in kept]
-    return Rows(cells, [rows.lines[row] for row in kept], rows.quoted)
+    kept = [row for row, cells in enumerate(rows.cells) if row == top or rows.quoted or not is_comment(cells)]
+    if top is not None and rows.cells[top][0] in ("#", "%"):
+        del rows.cells[top][0]
+    return Rows([rows.cells[row] for row in kept], [rows.lines[row] for row in kept], rows.quoted)
 
 
 def _layout(rows: Rows, file: Source) -> str:
@@ -211,9 +211,10 @@ def _layout(rows: Rows, file: Source) -> str:
 
 
 def _from_labels(rows: Rows, file: Source, graph: Graph | None) -> Clustering:
-    nodes = Nodes(range(len(rows.cells))) if graph is None else graph.nodes
-    if len(rows.cells) != len(nodes):
-        raise file.error(f"there are {len(rows.cells):,} labels for {len(nodes):,} nodes; give one a node.")
-    return from_values(
-        nodes, pl.Series([list(filter(None, cells)) for cells in rows.cells], dtype=pl.List(pl.String))
-    )
+    """Read a line a node. Pajek's partitions have a heading, and number the nodes from 1."""
+    labels = [list(filter(None, cells)) for cells in rows.cells if not cells[0].startswith("*")]
+    first = int(len(labels) < len(rows.cells))
+    nodes = Nodes(range(first, first + len(labels))) if graph is None else graph.nodes
+    if len(labels) != len(nodes):
+        raise file.error(f"there are {len(labels):,} labels for {len(nodes):,} nodes; give one a node.")
+    return from_values(nodes, pl.Series(labels, dtype=pl.List(pl.String)))

@@ -4,7 +4,7 @@ import ast
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
@@ -32,6 +32,12 @@ class Rows(NamedTuple):
     cells: list[list[str]]
     lines: list[int]
     quoted: bool
+    verbatim: bool = False
+
+    def names(self, cells: Sequence[str]) -> pl.Series:
+        """Return cells without the guard that our CSV files have."""
+        texts = pl.Series(cells, dtype=pl.String)
+        return texts if self.verbatim else unguard(texts)
 
 
 def write_community_csv(
@@ -102,16 +108,18 @@ def find_separator(file: Source, *, spaces: bool) -> str:
     return best if counts[best] else ","
 
 
-def split_rows(file: Source, separator: str, *, quotes: bool = True) -> Rows:
-    """Split text whose rows may differ in length. Cells are trimmed unless their row has quotes."""
+def split_rows(file: Source, separator: str, *, quotes: bool = True, verbatim: bool = False) -> Rows:
+    """Split rows that may differ in length. Rows without quotes are trimmed, unless `verbatim`."""
     _check_delimiter(separator)
     lines = io.StringIO(file.text(), newline="").readlines()
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines, delimiter=separator, quoting=quoting, skipinitialspace=not verbatim, strict=True
+    )
     rows, numbers, start = [], [], 0
     try:
         for cells in reader:
-            if '"' not in lines[start]:
+            if not verbatim and '"' not in lines[start]:
                 cells = list(map(str.strip, cells))
             if any(cells):
                 rows.append(cells)
@@ -125,7 +133,9 @@ def split_rows(file: Source, separator: str, *, quotes: bool = True) -> Rows:
             f"a quote is misplaced ({error}); put the whole name in quotes, and double those inside it.",
             start + 1,
         ) from None
-    return Rows(rows, numbers, quotes and all(lines[number - 1].startswith('"') for number in numbers))
+    return Rows(
+        rows, numbers, quotes and all(lines[number - 1].startswith('"') for number in numbers), verbatim
+    )
 
 
 def from_lines(
@@ -134,7 +144,7 @@ def from_lines(
     listed = [list(filter(None, cells)) for cells in rows.cells]  # A spreadsheet pads short rows.
     if nodetype is None and (tuples := _as_tuples(listed)):
         return pairs_as_edges(tuples, graph, by_default=False)
-    texts = unguard(pl.Series(list(chain.from_iterable(listed)), dtype=pl.String))
+    texts = rows.names(list(chain.from_iterable(listed)))
     lines = [line for line, cells in zip(rows.lines, listed, strict=True) for _ in cells]
     labels = labels_of([texts], file, lines, nodetype or (str if rows.quoted else None))[0]
     return as_clustering(_cut(labels, listed))

@@ -24,9 +24,13 @@ def match_labels(labels: Nodes, nodes: Nodes) -> Ints:
     unmatched = np.flatnonzero(positions < 0)
     if unmatched.size:
         free = np.setdiff1d(np.arange(len(nodes)), positions)
-        position_of = dict(zip(map(label_text, nodes.take(free)), free.tolist(), strict=True))
-        positions[unmatched] = [position_of.pop(label_text(label), -1) for label in labels.take(unmatched)]
+        position_of = dict(zip(map(_spelling, nodes.take(free)), free.tolist(), strict=True))
+        positions[unmatched] = [position_of.pop(_spelling(label), -1) for label in labels.take(unmatched)]
     return positions
+
+
+def _spelling(label: Any) -> str:
+    return label_text(label).strip()
 
 
 def pairs_as_edges(communities: list[list[Any]], graph: GraphLike, *, by_default: bool) -> Clustering:

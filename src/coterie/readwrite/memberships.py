@@ -18,7 +18,6 @@ from coterie.core.nodes import Nodes
 from coterie.interop.columns import Column, find_column, listing, plain_name
 from coterie.interop.labels import typed_labels
 from coterie.readwrite.community_lines import Rows, labels_of
-from coterie.readwrite.guard import unguard
 from coterie.readwrite.source import Source
 
 # Each in order of preference. `plain_name` has taken off a final "id" or "name".
@@ -38,13 +37,18 @@ def usual_column(names: Sequence[str], words: Sequence[str]) -> str | None:
     return next((named[word] for word in words if word in named), None)
 
 
+def is_comment(cells: list[str]) -> bool:
+    """Tell a line such as "# from SNAP" from `#metoo`, which may be a node."""
+    return bool(cells[0]) and not cells[0].partition(" ")[0].strip("#%")
+
+
 def header_row(rows: Rows, *asked: Column | None) -> int | None:
     """Find the row that names a column of communities, below any title or comments."""
     given = {name.lower() for name in asked if isinstance(name, str) and not name.isdecimal()}
-    width = len(rows.cells[-1]) if rows.cells else 0
+    width = len(rows.cells[min(_TITLE_ROWS, len(rows.cells) - 1)]) if rows.cells else 0
     for row, cells in enumerate(rows.cells[:_TITLE_ROWS]):
         names = list(filter(None, cells))
-        if len(names) < 2:
+        if len(names) < 2 or (is_comment(cells) and len(names) - (not cells[0].strip("#%")) != width):
             continue
         if given and given <= set(map(str.lower, names)):
             return row
@@ -82,7 +86,7 @@ def from_rows(
     names = list(map(str, range(width))) if top is None else rows.cells[top]
     columns: dict[str, pl.Series] = {}
     for name, cells_below in zip_longest(names, list(zip(*body, strict=False))[:width], fillvalue=()):
-        columns.setdefault(str(name), unguard(pl.Series(cells_below, dtype=pl.String)))
+        columns.setdefault(str(name), rows.names(cells_below))
     # Our writer quotes text and not numbers, which tells the label "8" from 8.
     if nodetype is None and rows.quoted and re.search(rb'"[,\t][0-9.e,\t-]+\s*$', file.data[-100:]):
         nodetype = str

@@ -1,0 +1,199 @@
+"""Pajek networks and projects. networkx's reader misreads lists of arcs, and two-mode files."""
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Array, Floats, Ints
+from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.nodes import Nodes
+from coterie.core.records import Records
+from coterie.interop.columns import ReadOptions
+from coterie.interop.tables import with_arcs_each_way
+from coterie.readwrite.elements import FIRST_OF_SEVERAL, Attributes, name_nodes, number_or_text
+from coterie.readwrite.source import Source
+from coterie.readwrite.words import Lines, distinct_entries
+
+MAX_SECTIONS = 10_000
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
+_NODE_VALUES = ("partition", "vector")
+_IGNORED = ("permutation", "cluster", "hierarchy")
+
+
+class _Section(NamedTuple):
+    """`head` is the line with the keyword, and `rest` what follows the keyword there."""
+
+    keyword: str
+    rest: str
+    head: Lines
+    body: Lines
+
+
+class _Links(NamedTuple):
+    """A weight is NaN where none is given."""
+
+    sources: Ints
+    targets: Ints
+    weights: Floats
+    one_way: bool
+    relations: Array | None = None
+
+
+def read_pajek(file: Source, options: ReadOptions) -> Graph:
+    lines = Lines.of(file).without_comments()
+    sections, notes = _sections(lines), []
+    if lines.texts.str.contains(r"(?i)^\*network").any():  # A project may start with other things.
+        sections = dropwhile(lambda section: section.keyword != "network", sections)
+    vertices = next((section for section in sections if section.keyword == "vertices"), None)
+    if vertices is None:
+        raise lines.error("there is no line '*Vertices N' in this file; check its format.", 0)
+    counts = Lines(file, pl.Series([vertices.rest.partition("%")[0]]), vertices.head.numbers)
+    n_nodes, n_first = (*counts.counts(1, 2, "the number of vertices"), 0)[:2]
+    counts.check_declared(n_nodes)
+    if n_first > n_nodes:
+        raise counts.error("the first mode has more vertices than the network; correct the numbers.", 0)
+    attributes = _vertices(vertices.body, n_nodes)
+    if n_first:
+        attributes["bipartite"] = np.repeat([0, 1], (n_first, n_nodes - n_first))
+
+    parts = []
+    for section in sections:
+        if section.keyword in ("network", "vertices"):
+            notes.append(FIRST_OF_SEVERAL)
+            break
+        if section.keyword in (*_NODE_VALUES, *_IGNORED):
+            values = section.body if section.keyword == "hierarchy" else next(sections, section).body
+            if section.keyword in _NODE_VALUES and len(values.words) == n_nodes:
+                attributes[section.rest.strip('"') or section.keyword] = values.reals(np.arange(n_nodes))
+        else:
+            parts.append(_links(section, n_nodes, n_first, options))
+    if not parts and len(vertices.body) < n_nodes:
+        raise lines.error("the file ends before any *Edges or *Arcs; get a whole copy.", len(lines))
+
+    records, one_way = _joined(parts)
+    directed = bool(one_way.any()) if one_way.size else any(part.one_way for part in parts)
+    if options.directed is not False:
+        records = with_arcs_each_way(records, one_way, notes)
+    ids = range(1, n_nodes + 1)
+    nodes = name_nodes(list(ids), attributes, ["label"], notes) if "label" in attributes else Nodes(ids)
+    weight = OWN_WEIGHTS if OWN_WEIGHTS in records.columns else None
+    return Graph(nodes, records, directed, weight, False, attributes, tuple(notes))
+
+
+def _sections(lines: Lines) -> Iterator[_Section]:
+    heads = lines.texts.str.starts_with("*").arg_true().to_list()
+    if len(heads) > MAX_SECTIONS:
+        raise lines.error(f"there are more than {MAX_SECTIONS:,} sections; join them.", heads[MAX_SECTIONS])
+    for start, end in pairwise([*heads, len(lines)]):
+        _, keyword, rest = re.split(r"\*\s*([A-Za-z]*)", lines.texts[start], maxsplit=1)
+        yield _Section(keyword.lower(), rest.strip(), lines[start : start + 1], lines[start + 1 : end])
+
+
+def _vertices(body: Lines, n_nodes: int) -> dict[str, Array]:
+    """Read each line's number, label, coordinates, shape and pairs of a name and a value."""
+    rows = body.positions(body.starts, n_nodes)
+    body.require(pl.Series(rows).is_first_distinct().to_numpy(), "a vertex that is not listed yet")
+    body.require(~body.texts.str.contains(r'^\S+\s+"[^"]*$').to_numpy(), "a label with a closing quote")
+    attributes = Attributes()
+    for row, text in zip(rows.tolist(), body.texts.to_list(), strict=True):
+        words = [quoted or bare for quoted, bare in _WORD.findall(text)]
+        if len(words) > 1:
+            attributes.set("label", row, words[1])
+        at = 2
+        for axis, value in zip("xyz", map(number_or_text, words[2:5]), strict=False):
+            if isinstance(value, str):
+                break
+            attributes.set(axis, row, float(value))
+            at += 1
+        if at < len(words) and words[at].lower() in _SHAPES:
+            attributes.set("shape", row, words[at])
+            at += 1
+        for name, word in zip(words[at::2], words[at + 1 :: 2], strict=False):
+            attributes.set(name, row, number_or_text(word))
+    columns = attributes.columns(n_nodes, body.file)
+    if "label" in columns and columns["label"].dtype == object:
+        unlabelled = np.flatnonzero(np.equal(columns["label"], np.array(None)))
+        columns["label"][unlabelled] = list(map(str, unlabelled + 1))
+    return columns
+
+
+def _links(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) -> _Links:
+    body, one_way = section.body, section.keyword.startswith("arcs")
+    if section.keyword in ("arcs", "edges"):
+        links = _pairs(body, n_nodes, one_way)
+    elif section.keyword in ("arcslist", "edgeslist"):
+        lists = Lines(
+            body.file, body.texts.str.replace_all(r"(^|\s)-", "$1"), body.numbers
+        )  # Marks, not signs.
+        ends = lists.positions(np.arange(len(lists.words)), n_nodes)
+        sources, targets = np.repeat(ends[lists.starts], lists.widths - 1), np.delete(ends, lists.starts)
+        links = _Links(sources, targets, np.full(sources.size, np.nan), one_way)
+    elif section.keyword == "matrix":
+        links = _matrix(section, n_nodes, n_first, options)
+    else:
+        raise section.head.error(
+            f"{section.head.texts[0][:40]!r} is no section of a Pajek network; correct it, or remove it.", 0
+        )
+    if links.relations is None and (relation := re.match(r':\s*([0-9]+)\s*(?:"([^"]*)")?', section.rest)):
+        return links._replace(relations=np.full(links.sources.size, relation[2] or relation[1], object))
+    return links
+
+
+def _pairs(body: Lines, n_nodes: int, one_way: bool) -> _Links:
+    """Read lines of two vertices, which a relation such as "3:" may precede and a weight may follow."""
+    firsts = body.words.gather(body.starts)
+    has_relation = firsts.str.ends_with(":").to_numpy()
+    starts, widths = body.starts + has_relation, body.widths - has_relation
+    body.require(widths >= 2, "two vertices")
+    sources, targets = body.positions(starts, n_nodes), body.positions(starts + 1, n_nodes)
+    longer = np.flatnonzero(widths > 2)
+    # A word there starts the options of a drawing, and a bracket the times.
+    thirds = body.words.gather(starts[longer] + 2)
+    is_option = (thirds.str.contains(r"^[A-Za-z\[%]") & ~thirds.str.contains(r"(?i)^(nan?|inf)$")).to_numpy()
+    weights = np.full(len(body), np.nan)
+    weights[longer[~is_option]] = body.reals(starts[longer[~is_option]] + 2)
+    relations = (
+        np.where(has_relation, firsts.str.strip_suffix(":").to_numpy(), np.array(None))
+        if has_relation.any()
+        else None
+    )
+    return _Links(sources, targets, weights, one_way, relations)
+
+
+def _matrix(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) -> _Links:
+    body = section.body
+    n_rows, n_columns = n_first or n_nodes, n_nodes - n_first
+    if len(body.words) != n_rows * n_columns:
+        raise (body if len(body) else section.head).error(
+            f"the matrix has {len(body.words):,} entries, not {n_rows:,} by {n_columns:,}; get a whole copy.",
+            len(body),
+        )
+    values = body.reals(np.arange(n_rows * n_columns))
+    entries = np.flatnonzero(values)
+    rows, columns = np.divmod(entries, max(n_columns, 1))
+    values, one_way = values[entries], False
+    if not n_first:
+        one_way, kept = distinct_entries(n_nodes, rows, columns, values, options)
+        rows, columns, values = rows[kept], columns[kept], values[kept]
+    return _Links(rows, columns + n_first, values if (values != 1).any() else values * np.nan, one_way)
+
+
+def _joined(parts: list[_Links]) -> tuple[Records, Array]:
+    sizes = [part.sources.size for part in parts]
+    sources, targets, weights = (
+        np.concatenate([np.empty(0, np.int64), *(part[at] for part in parts)]) for at in range(3)
+    )
+    columns = {} if np.isnan(weights).all() else {OWN_WEIGHTS: np.nan_to_num(weights, nan=1)}
+    if any(part.relations is not None for part in parts):
+        relations = (
+            np.full(part.sources.size, None) if part.relations is None else part.relations for part in parts
+        )
+        columns["relation"] = np.concatenate(list(relations))
+    return Records(sources, targets, columns), np.repeat(
+        np.array([part.one_way for part in parts], bool), sizes
+    )

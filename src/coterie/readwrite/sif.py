@@ -1,0 +1,32 @@
+"""Cytoscape's simple interaction format: a node, a kind of interaction, and one or more nodes."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from coterie.core.graph import Graph
+from coterie.interop.columns import ReadOptions
+from coterie.interop.tables import graph_from_table
+from coterie.readwrite.source import Source
+from coterie.readwrite.words import Lines
+
+
+def read_sif(file: Source, options: ReadOptions) -> Graph:
+    """Tabs separate the names if the file has any, so that names may hold spaces."""
+    lines = Lines.of(file)
+    lines = lines.where(lines.texts != "")
+    has_tabs = lines.texts.str.contains("\t", literal=True).any()
+    word = r"\S(?:[^\t]*\S)?" if has_tabs else r"\S+"
+    rows = pl.DataFrame({"words": lines.texts.str.extract_all(word)})
+    widths, words = rows["words"].list.len(), pl.col("words").list
+    lines.require((widths != 2).to_numpy(), "a node alone, or a node, an interaction and other nodes")
+    edges = rows.filter(widths > 2).select(
+        source=words.get(0), interaction=words.get(1), target=words.slice(2)
+    )
+    graph = graph_from_table(
+        edges.explode("target", empty_as_null=False),
+        ReadOptions(directed=options.directed),
+        text_labels=True,
+        isolated=rows.filter(widths == 1)["words"].list.first(),
+    )
+    return replace(graph, end_columns=None)
