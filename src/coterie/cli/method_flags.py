@@ -12,7 +12,7 @@ import typer
 from coterie.cli.flags import Command, with_flags
 from coterie.cli.node_values import NODE_PARAMETERS
 from coterie.core.graph import Graph
-from coterie.core.parameters import ALIASES, Parameter
+from coterie.core.parameters import Parameter
 from coterie.core.registry import Method
 
 _PREFIX = "method_"
@@ -55,15 +55,14 @@ def node_arguments(texts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
 
 
 def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parameter:
-    names = [f"{_PREFIX}{parameter.name}" if clashes else parameter.name]
-    names += [alias for alias, name in ALIASES.items() if name == parameter.name]
-    spellings = [f"--{name.replace('_', '-')}" for name in names]
+    name = (_PREFIX + parameter.name if clashes else parameter.name).replace("_", "-")
+    spellings = [f"--{name}"]
     kinds = set(_types_in(parameter.annotation)) - {type(None)}
     is_switch = kinds == {bool}
     if is_switch:
-        spellings = [f"{spellings[0]}/--no-{spellings[0][2:]}"]
-    elif len(names[0]) == 1 and names[0] not in "aoqh":
-        spellings.append(f"-{names[0]}")
+        spellings = [f"--{name}/--no-{name}"]
+    elif len(name) == 1 and name not in "aoqh":
+        spellings.append(f"-{name}")
     form = NODE_PARAMETERS.get(parameter.name)
     option = typer.Option(
         *spellings,

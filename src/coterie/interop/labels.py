@@ -1,13 +1,15 @@
 """Columns of node labels as sorted nodes and positions among them."""
 
-from itertools import accumulate, chain, pairwise
+import secrets
+from itertools import chain
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ids, Ints, objects
+from coterie.core.arrays import Array, Ids, Ints, frozen
 from coterie.core.errors import counted
+from coterie.core.jit import tight_kernel
 from coterie.core.nodes import Nodes
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
@@ -35,11 +37,7 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
         return number_integers([column.cast(pl.Int64).to_numpy() for column in columns])
     if types and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
-        labels = pl.concat([column.cast(pl.String) for column in columns])
-        distinct = labels.unique().sort()
-        positions = labels.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).to_numpy()
-        bounds = pairwise(accumulate(map(len, columns), initial=0))
-        return Nodes(objects(distinct.to_list())), [positions[start:end] for start, end in bounds]
+        return _number_by_hash([column.cast(pl.String) for column in columns])
     listed = [column.to_list() for column in columns]
     nodes = Nodes.sorted_from(chain.from_iterable(listed))
     return nodes, [nodes.positions(labels) for labels in listed]
@@ -47,8 +45,11 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
 
 def loose_spelling(labels: pl.Series) -> pl.Series:
     """Reduce text labels to what a slip of typing or saving would leave the same."""
-    folded = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars()
-    return folded.str.replace_all("’", "'", literal=True).str.replace(r"\.0*$", "")
+    if (
+        labels.str.len_bytes().sum() != labels.str.len_chars().sum()
+    ):  # These steps are slow, and ASCII needs none.
+        labels = labels.str.normalize("NFKC").str.replace_all("’", "'", literal=True)
+    return labels.str.to_lowercase().str.strip_chars_end(" .").str.strip_suffix(".0")
 
 
 def notes_on_spelling(nodes: Nodes) -> list[str]:
@@ -81,13 +82,44 @@ def number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
     lowest = min(int(column.min()) for column in columns if column.size)
     span = max(int(column.max()) for column in columns if column.size) - lowest + 1
     if span > _TABLE_SLOTS_A_LABEL * sum(map(len, columns)):
-        distinct = pl.concat(map(pl.Series, columns)).unique().sort()
-        ranks = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-        positions = [pl.Series(column).replace_strict(distinct, ranks) for column in columns]
-        return Nodes(distinct.to_numpy()), [each.cast(pl.UInt32).to_numpy() for each in positions]
+        return _number_by_hash(list(map(pl.Series, columns)))
     offsets = [column - lowest if lowest else column for column in columns]
     present = np.zeros(span, bool)
     for column in offsets:
         present[column] = True
     position_of = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
     return Nodes(np.flatnonzero(present) + lowest), [position_of.take(column) for column in offsets]
+
+
+def _number_by_hash(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
+    """Number labels by their hashes, which is faster than Polars' categories."""
+    labels = pl.concat(columns)
+    while True:
+        hashes = labels.hash(secrets.randbits(63))
+        firsts, codes = np.empty(hashes.n_unique(), np.uint32), np.empty(len(labels), np.uint32)
+        slots = np.zeros((2 << firsts.size.bit_length(), 2), np.uint64)
+        _number_hashes(frozen(hashes.to_numpy()), slots, codes, firsts)
+        distinct = labels.gather(firsts)
+        if distinct.gather(codes).equals(labels):  # Else two labels had one hash.
+            break
+    order = distinct.arg_sort().to_numpy()
+    ranks = np.empty_like(firsts)
+    ranks[order] = np.arange(order.size)
+    ends = np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
+    return Nodes(distinct.gather(order).to_numpy()), np.split(ranks.take(codes), ends)
+
+
+@tight_kernel
+def _number_hashes(hashes: Array, slots: Array, codes: Ids, firsts: Ids) -> None:
+    """Number hashes in the order of their first rows. A slot holds a hash, and its number plus 1."""
+    mask = np.uint64(slots.shape[0] - 1)
+    n_distinct = 0
+    for row in range(hashes.size):
+        slot = hashes[row] & mask
+        while slots[slot, 1] and slots[slot, 0] != hashes[row]:
+            slot = (slot + np.uint64(1)) & mask
+        if not slots[slot, 1]:
+            firsts[n_distinct] = row
+            n_distinct += 1
+            slots[slot, 0], slots[slot, 1] = hashes[row], np.uint64(n_distinct)
+        codes[row] = slots[slot, 1] - np.uint64(1)

@@ -25,6 +25,8 @@ _FIELD_MARK, _ROW_MARK = "\x1f", "\x1e"
 _END_FIELD, _END_ROW = ord(_FIELD_MARK), ord(_ROW_MARK)
 _QUOTE, _HASH, _PERCENT, _BRACE, _MINUS, _ZERO, _NINE, _SPACE, _LF, _CR = b'"#%{-09 \n\r'
 _MAX_DIGITS = 18
+_NO_INTEGER = -(10**_MAX_DIGITS)
+_INTEGERS_A_ROW = 4
 _BLOCK_BYTES = 2**24
 
 _UNCLOSED_QUOTE, _TEXT_AFTER_QUOTE, _NOT_TEXT, _TOO_WIDE = range(1, 5)
@@ -51,6 +53,7 @@ class Cursor(NamedTuple):
 class Block(NamedTuple):
     """Rows in tidy form. A row's `filled` width leaves out the empty fields at its end.
 
+    `integers` has the value of each field that is a plain integer, as far as there was room.
     Reading stopped at `end`; `fault` says why, if the next row is malformed.
     """
 
@@ -59,6 +62,7 @@ class Block(NamedTuple):
     widths: Ints
     filled: Ints
     holds_text: Flags
+    integers: Ints
     end: Cursor
     fault: str | None
 
@@ -67,6 +71,8 @@ class Block(NamedTuple):
 
     def frame(self, width: int) -> pl.DataFrame:
         """Return the first columns, named by position: Int64 if all are plain integers, else text."""
+        if self.integers.size == width * self.lines.size and (self.filled == width).all():
+            return pl.DataFrame({str(column): self.integers[column::width].copy() for column in range(width)})
         schema = {str(column): pl.String if self.holds_text[column] else pl.Int64 for column in range(width)}
         header = (_FIELD_MARK.join(schema) + _ROW_MARK).encode()
         return pl.read_csv(
@@ -79,7 +85,7 @@ class Block(NamedTuple):
         )
 
 
-def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**19) -> Block:
+def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**17) -> Block:
     """Tidy the next rows of UTF-8 `data`, which must end with a line end."""
     kinds = np.full(256, _ORDINARY, np.uint8)
     kinds[list(b" \t")] = _SEPARATOR if dialect.separator == SPACES else _BLANK
@@ -89,13 +95,21 @@ def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**
     room = len(data) - start.position
     tidy, shapes = np.empty(room, np.uint8), np.empty((3, min(max_rows, room)), np.int64)
     holds_text = np.zeros(MAX_COLUMNS, bool)
+    integers = np.empty(min(room // 2, _INTEGERS_A_ROW * max_rows), np.int64)
     text = frozen(np.frombuffer(data, np.uint8))
-    position, line, n_rows, n_bytes, fault = _tidy_rows(
-        text, *start, kinds, dialect.comments, tidy, shapes, holds_text
+    position, line, n_rows, n_bytes, n_integers, fault = _tidy_rows(
+        text, *start, kinds, dialect.comments, tidy, shapes, holds_text, integers
     )
     lines, widths, filled = shapes[:, :n_rows]
     return Block(
-        tidy[:n_bytes], lines, widths, filled, holds_text, Cursor(position, line), _FAULTS.get(fault)
+        tidy[:n_bytes],
+        lines,
+        widths,
+        filled,
+        holds_text,
+        integers[:n_integers],
+        Cursor(position, line),
+        _FAULTS.get(fault),
     )
 
 
@@ -118,11 +132,12 @@ def _tidy_rows(
     tidy: Array,
     shapes: Array,
     holds_text: Flags,
-) -> tuple[int, int, int, int, int]:
+    integers: Ints,
+) -> tuple[int, int, int, int, int, int]:
     # The line end that closes the text stops every scan, so only quotes test for the end.
     by_spaces = kinds[_SPACE] == _SEPARATOR
     padding = _SEPARATOR if by_spaces else _BLANK
-    n_rows = n_bytes = 0
+    n_rows = n_bytes = n_integers = 0
     while at < text.size and n_rows < shapes.shape[1] and n_bytes < _BLOCK_BYTES:
         at = _skip(text, at, kinds, padding)
         end, row_line, width, filled = n_bytes, line, 0, 0
@@ -132,11 +147,11 @@ def _tidy_rows(
             if _byte(text, at) == _QUOTE:
                 at, end, n_line_ends = _copy_quoted(text, at + 1, kinds, tidy, end)
                 if at == text.size:
-                    return at, line, n_rows, n_bytes, _UNCLOSED_QUOTE
+                    return at, line, n_rows, n_bytes, 0, _UNCLOSED_QUOTE
                 line += n_line_ends
                 at = _skip(text, at, kinds, _BLANK)
                 if kinds[_byte(text, at)] == _ORDINARY:
-                    return at, line - n_line_ends, n_rows, n_bytes, _TEXT_AFTER_QUOTE
+                    return at, line - n_line_ends, n_rows, n_bytes, 0, _TEXT_AFTER_QUOTE
             else:
                 # networkx ends a line with a dictionary of attributes, which holds spaces.
                 is_dictionary = by_spaces and width == 2 and _byte(text, at) == _BRACE
@@ -148,10 +163,15 @@ def _tidy_rows(
                     end -= 1
             kind = kinds[_byte(text, at)]
             if kind == _FORBIDDEN or width == MAX_COLUMNS:
-                return at, line, n_rows, n_bytes, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
+                return at, line, n_rows, n_bytes, 0, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
             if end > start:
                 filled = width + 1
-                holds_text[width] = holds_text[width] or not _is_plain_integer(tidy, start, end)
+                value = _NO_INTEGER if holds_text[width] else _plain_integer(tidy, start, end)
+                if value == _NO_INTEGER:
+                    holds_text[width] = True
+                elif n_integers < integers.size:
+                    integers[np.uint64(n_integers)] = value
+                    n_integers += 1
             tidy[np.uint64(end)] = _END_FIELD
             end, width = end + 1, width + 1
             more = kind == _SEPARATOR
@@ -169,7 +189,7 @@ def _tidy_rows(
             at += 1
         at += 1 if _ends_line(text, at) else 2
         line += 1
-    return at, line, n_rows, n_bytes, 0
+    return at, line, n_rows, n_bytes, n_integers, 0
 
 
 @inline
@@ -214,11 +234,13 @@ def _copy_quoted(text: Array, at: int, kinds: Array, tidy: Array, end: int) -> t
 
 
 @inline
-def _is_plain_integer(tidy: Array, start: int, end: int) -> bool:
+def _plain_integer(tidy: Array, start: int, end: int) -> int:
     first = start + (_byte(tidy, start) == _MINUS)
     if not 0 < end - first <= _MAX_DIGITS or (_byte(tidy, first) == _ZERO and end - start > 1):
-        return False
-    plain = True
+        return _NO_INTEGER
+    value = 0
     for at in range(first, end):
-        plain &= _ZERO <= _byte(tidy, at) <= _NINE
-    return plain
+        if not _ZERO <= _byte(tidy, at) <= _NINE:
+            return _NO_INTEGER
+        value = 10 * value + np.int64(_byte(tidy, at)) - _ZERO
+    return value if first == start else -value

@@ -50,7 +50,11 @@ def find_dialect(data: bytes, separator: str | None, comments: bool | None) -> D
 
 
 def without_empty_end(row: Row) -> Row:
-    return row[: max((position + 1 for position, cell in enumerate(row) if cell), default=0)]
+    return (
+        row
+        if row and row[-1]
+        else row[: max((position + 1 for position, cell in enumerate(row) if cell), default=0)]
+    )
 
 
 def commonest_width(rows: Sequence[Row]) -> int:
@@ -62,10 +66,12 @@ def commonest_width(rows: Sequence[Row]) -> int:
 def _find_separator(data: bytes, comments: int) -> str:
     # Wide rows make the sample long, and a few of them tell as much.
     n_rows = SAMPLE_ROWS if len(data[:_SAMPLE_BYTES].splitlines()) > 50 else 50
-    blocks = {
-        each: read_block(data, Dialect(each, comments), Cursor(), n_rows) for each in (*_SEPARATORS, SPACES)
-    }
-    samples = {each: list(map(without_empty_end, block.rows())) for each, block in blocks.items()}
+    samples, faulty = {}, []
+    for separator in (*_SEPARATORS, SPACES):
+        block = read_block(data, Dialect(separator, comments), Cursor(), n_rows)
+        samples[separator] = list(map(without_empty_end, block.rows()))
+        if block.fault:
+            faulty.append(separator)
     spaced = samples.pop(SPACES)
     for separator, rows in samples.items():
         if any(map(_names_ends, rows[:_MAX_TITLE_ROWS])):
@@ -73,12 +79,11 @@ def _find_separator(data: bytes, comments: int) -> str:
     split = {each: rows for each, rows in samples.items() if _is_split(rows, len(spaced))}
     if not split:
         # A fault may have ended the right separator's sample early.
-        faulty = [each for each in _SEPARATORS if blocks[each].fault]
         return faulty[0] if faulty and commonest_width(spaced) < 2 else SPACES
     best = max(split, key=lambda each: _regularity(split[each]) - _ends_fields(split[each]))
     width = commonest_width(spaced)
     n_titles = len(list(takewhile(lambda row: len(row) != width, spaced[: len(spaced) // 2])))
-    fits = not blocks[SPACES].fault and _spaces_fit_better(spaced[n_titles:], best, split[best][n_titles:])
+    fits = SPACES not in faulty and _spaces_fit_better(spaced[n_titles:], best, split[best][n_titles:])
     return SPACES if fits else best
 
 

@@ -12,7 +12,6 @@ from coterie.cli.method_flags import node_arguments, plain_arguments, with_metho
 from coterie.cli.reading import GraphFile, Reading, reads_graph
 from coterie.cli.writing import check_output
 from coterie.core.errors import InputError
-from coterie.core.parameters import MAX_THREADS
 from coterie.core.registry import find_method
 
 _DEFAULT_METHOD = "leiden"
@@ -53,12 +52,10 @@ def detect(
     output_format: Annotated[
         str | None, typer.Option(metavar="NAME", help="In place of what the extension says.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the random choices.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Fixes the random choices.")] = 0,
     threads: Annotated[
         int | None,
-        typer.Option(
-            min=1, max=MAX_THREADS, help="The result does not depend on it.", show_default="all cores"
-        ),
+        typer.Option(metavar="N", help="The result does not depend on it.", show_default="all cores"),
     ] = None,
     quiet: Annotated[
         bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")
