@@ -100,7 +100,7 @@ def test_nodes_come_from_the_line_or_from_files(run, received):
 def test_help_shows_the_flags_of_the_chosen_method(run, received):
     status, out, _ = run("detect", "-a", "probe", "--help")
     assert status == 0
-    assert all(part in out for part in ("--share", "The share of something", "full|none", "--source"))
+    assert all(part in out for part in ("--share", "The share of", "full|none", "--source"))
     assert "--resolution" not in out
     assert all(name in run().out for name in ("detect", "info", "algorithms", "warm-up"))
 

@@ -9,6 +9,8 @@ from coterie.core.arrays import Floats, Ids, Offsets, frozen
 from coterie.core.csr import UNIT_WEIGHTS, Csr
 from coterie.core.jit import inline, tight_kernel
 
+_SIMPLE, _LOOP_OR_REPEAT, _UNSORTED = range(3)
+
 
 class Adjacency(NamedTuple):
     """Sorted rows without loops or repeats, each node's loop weight, and what was merged."""
@@ -30,8 +32,12 @@ def merge_records(
     An undirected edge becomes two arcs. No weight may be 0.
     """
     records = (frozen(sources, np.uint32), frozen(targets, np.uint32), frozen(weights, np.float64))
-    rows = _sorted_rows(n_nodes, *records, directed)
-    if not _has_loop_or_repeat(rows):
+    rows = _scattered_rows(n_nodes, *records, directed)
+    state = _inspect_rows(rows)
+    if state == _UNSORTED:
+        rows = rows.transposed().transposed() if directed else rows.transposed()
+        state = _inspect_rows(rows)
+    if state == _SIMPLE:
         return Adjacency(rows, frozen(np.zeros(n_nodes)))
 
     indptr, loops = np.zeros(n_nodes + 1, np.uint64), np.zeros(n_nodes)
@@ -46,16 +52,13 @@ def merge_records(
     return Adjacency(Csr.of(indptr, neighbors[:n_arcs].copy(), sums), frozen(loops), sources.size - n_pairs)
 
 
-def _sorted_rows(n_nodes: int, sources: Ids, targets: Ids, weights: Floats, directed: bool) -> Csr:
+def _scattered_rows(n_nodes: int, sources: Ids, targets: Ids, weights: Floats, directed: bool) -> Csr:
     indptr = np.zeros(n_nodes + 2, np.uint64)
     _count_arcs(sources, targets, directed, indptr)
     neighbors = np.empty(int(indptr[-1]), np.uint32)
     arc_weights = np.empty(neighbors.size if weights.size else 0)
     _scatter_arcs(sources, targets, weights, directed, indptr, neighbors, arc_weights)
-    rows = Csr.of(indptr[:-1], neighbors, arc_weights)
-    if _rows_ascend(rows):
-        return rows
-    return rows.transposed().transposed() if directed else rows.transposed()
+    return Csr.of(indptr[:-1], neighbors, arc_weights)
 
 
 @tight_kernel
@@ -92,25 +95,17 @@ def _scatter_arcs(
 
 
 @tight_kernel
-def _rows_ascend(rows: Csr) -> bool:
+def _inspect_rows(rows: Csr) -> int:
+    repeats = False
     for node in range(rows.indptr.size - 1):
-        previous = np.uint32(0)
+        previous = -1
         for arc in range(rows.indptr[node], rows.indptr[node + 1]):
-            if rows.neighbors[arc] < previous:
-                return False
-            previous = rows.neighbors[arc]
-    return True
-
-
-@tight_kernel
-def _has_loop_or_repeat(rows: Csr) -> bool:
-    for node in range(rows.indptr.size - 1):
-        previous = np.uint32(node)
-        for arc in range(rows.indptr[node], rows.indptr[node + 1]):
-            if rows.neighbors[arc] == previous or rows.neighbors[arc] == node:
-                return True
-            previous = rows.neighbors[arc]
-    return False
+            neighbor = np.int64(rows.neighbors[arc])
+            if neighbor < previous:
+                return _UNSORTED
+            repeats |= (neighbor == previous) | (neighbor == node)
+            previous = neighbor
+    return _LOOP_OR_REPEAT if repeats else _SIMPLE
 
 
 @tight_kernel

@@ -1,7 +1,7 @@
 """Columns of node labels as sorted nodes and positions among them."""
 
 import secrets
-from itertools import chain
+from itertools import chain, count
 from unicodedata import normalize
 
 import numpy as np
@@ -13,6 +13,7 @@ from coterie.core.jit import tight_kernel
 from coterie.core.nodes import Nodes
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
+_MAX_TYPED_LABELS = 100_000  # More come from a machine, which makes no slips.
 _TABLE_SLOTS_A_LABEL = 4
 
 
@@ -45,16 +46,13 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
 
 def loose_spelling(labels: pl.Series) -> pl.Series:
     """Reduce text labels to what a slip of typing or saving would leave the same."""
-    if (
-        labels.str.len_bytes().sum() != labels.str.len_chars().sum()
-    ):  # These steps are slow, and ASCII needs none.
-        labels = labels.str.normalize("NFKC").str.replace_all("’", "'", literal=True)
-    return labels.str.to_lowercase().str.strip_chars_end(" .").str.strip_suffix(".0")
+    folded = labels.str.normalize("NFKC").str.replace_all("’", "'", literal=True).str.to_lowercase()
+    return folded.str.strip_chars_end(" .").str.strip_suffix(".0")
 
 
 def notes_on_spelling(nodes: Nodes) -> list[str]:
     """Point out labels read from text that may not be meant as they are. They stay as they are."""
-    if len(nodes) < 2 or not isinstance(nodes[0], str):
+    if not 1 < len(nodes) <= _MAX_TYPED_LABELS or not isinstance(nodes[0], str):
         return []
     labels, notes = pl.Series(nodes.array.tolist(), dtype=pl.String), []
     words = labels.filter(~labels.str.contains(_PLAIN_INTEGER))
@@ -94,24 +92,30 @@ def number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
 def _number_by_hash(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
     """Number labels by their hashes, which is faster than Polars' categories."""
     labels = pl.concat(columns)
-    while True:
+    for attempt in count():
         hashes = labels.hash(secrets.randbits(63))
-        firsts, codes = np.empty(hashes.n_unique(), np.uint32), np.empty(len(labels), np.uint32)
-        slots = np.zeros((2 << firsts.size.bit_length(), 2), np.uint64)
-        _number_hashes(frozen(hashes.to_numpy()), slots, codes, firsts)
-        distinct = labels.gather(firsts)
-        if distinct.gather(codes).equals(labels):  # Else two labels had one hash.
+        room = 2 ** ((hashes.approx_n_unique() * 9 // 8).bit_length() + attempt)
+        firsts, codes = np.empty(room, np.uint32), np.empty(len(labels), np.uint32)
+        n_distinct = _number_hashes(
+            frozen(hashes.to_numpy()), np.zeros((2 * room, 2), np.uint64), codes, firsts
+        )
+        distinct = labels.gather(firsts[:n_distinct])
+        # Else there was too little room, or two labels had one hash.
+        if n_distinct and distinct.gather(codes).equals(labels):
             break
     order = distinct.arg_sort().to_numpy()
-    ranks = np.empty_like(firsts)
+    ranks = np.empty(n_distinct, np.uint32)
     ranks[order] = np.arange(order.size)
     ends = np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
     return Nodes(distinct.gather(order).to_numpy()), np.split(ranks.take(codes), ends)
 
 
 @tight_kernel
-def _number_hashes(hashes: Array, slots: Array, codes: Ids, firsts: Ids) -> None:
-    """Number hashes in the order of their first rows. A slot holds a hash, and its number plus 1."""
+def _number_hashes(hashes: Array, slots: Array, codes: Ids, firsts: Ids) -> int:
+    """Number hashes by their first rows, and count them; 0 if `firsts` is too short.
+
+    A slot holds a hash, and its number plus 1.
+    """
     mask = np.uint64(slots.shape[0] - 1)
     n_distinct = 0
     for row in range(hashes.size):
@@ -119,7 +123,10 @@ def _number_hashes(hashes: Array, slots: Array, codes: Ids, firsts: Ids) -> None
         while slots[slot, 1] and slots[slot, 0] != hashes[row]:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot, 1]:
+            if n_distinct == firsts.size:
+                return 0
             firsts[n_distinct] = row
             n_distinct += 1
             slots[slot, 0], slots[slot, 1] = hashes[row], np.uint64(n_distinct)
         codes[row] = slots[slot, 1] - np.uint64(1)
+    return n_distinct

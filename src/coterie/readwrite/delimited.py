@@ -87,9 +87,10 @@ def read_table(file: Source, options: ReadOptions) -> Table:
 
 
 def _utf8_lines(file: Source) -> bytes:
-    # Joining files leaves byte order marks inside.
-    text = file.text().replace("\ufeff", "")
-    return (text if text.endswith("\n") else text + "\n").encode()
+    data = file.data
+    if file.encoding or not data.isascii():
+        data = file.text().replace("\ufeff", "").encode()  # Joining files leaves byte order marks inside.
+    return data if data.endswith(b"\n") else data + b"\n"
 
 
 def _opening_comments(data: bytes) -> list[tuple[str, Cursor]]:

@@ -93,6 +93,7 @@ def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**
     kinds[[_LF, _CR]] = _LINE_END
     kinds[[0, _END_FIELD, _END_ROW]] = _FORBIDDEN
     room = len(data) - start.position
+    # A row could be as long as the rest of the data, but only the pages that are written take memory.
     tidy, shapes = np.empty(room, np.uint8), np.empty((3, min(max_rows, room)), np.int64)
     holds_text = np.zeros(MAX_COLUMNS, bool)
     integers = np.empty(min(room // 2, _INTEGERS_A_ROW * max_rows), np.int64)
@@ -143,7 +144,7 @@ def _tidy_rows(
         end, row_line, width, filled = n_bytes, line, 0, 0
         more = not _opens_comment(text, at, kinds, comments)
         while more:
-            start = end
+            start, n_digits, value = end, 0, 0
             if _byte(text, at) == _QUOTE:
                 at, end, n_line_ends = _copy_quoted(text, at + 1, kinds, tidy, end)
                 if at == text.size:
@@ -153,8 +154,12 @@ def _tidy_rows(
                 if kinds[_byte(text, at)] == _ORDINARY:
                     return at, line - n_line_ends, n_rows, n_bytes, 0, _TEXT_AFTER_QUOTE
             else:
+                while _ZERO <= _byte(text, at) <= _NINE:
+                    tidy[np.uint64(end)] = _byte(text, at)
+                    at, end, value = at + 1, end + 1, 10 * value + np.int64(_byte(text, at)) - _ZERO
+                n_digits = end - start
                 # networkx ends a line with a dictionary of attributes, which holds spaces.
-                is_dictionary = by_spaces and width == 2 and _byte(text, at) == _BRACE
+                is_dictionary = by_spaces and width == 2 and not n_digits and _byte(text, at) == _BRACE
                 stop = _LINE_END if is_dictionary else _SEPARATOR
                 while kinds[_byte(text, at)] < stop:
                     tidy[np.uint64(end)] = _byte(text, at)
@@ -166,7 +171,9 @@ def _tidy_rows(
                 return at, line, n_rows, n_bytes, 0, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
             if end > start:
                 filled = width + 1
-                value = _NO_INTEGER if holds_text[width] else _plain_integer(tidy, start, end)
+                # Most ids are read by now, on their way through.
+                if not (end - start == n_digits <= _MAX_DIGITS and _byte(tidy, start) != _ZERO):
+                    value = _NO_INTEGER if holds_text[width] else _plain_integer(tidy, start, end)
                 if value == _NO_INTEGER:
                     holds_text[width] = True
                 elif n_integers < integers.size:

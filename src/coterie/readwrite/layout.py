@@ -22,7 +22,8 @@ from coterie.readwrite.numbers import MISSING, looks_numeric
 Row: TypeAlias = list[str]
 
 SAMPLE_ROWS = 200
-_SAMPLE_BYTES = 2**16
+_SEPARATOR_ROWS = 60
+_SAMPLE_BYTES = 2**14
 _MAX_TITLE_ROWS = 30
 _SEPARATORS = ("\t", ";", ",", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
@@ -44,8 +45,8 @@ def find_dialect(data: bytes, separator: str | None, comments: bool | None) -> D
     if separator is None:
         return Dialect(_find_separator(data, marked), marked)
     separator = _SEPARATOR_NAMES.get(separator, separator)
-    if not re.fullmatch(r"[\t !#-~]", separator):
-        raise InputError(f"The separator is one ASCII character, 'tab' or 'space', not {separator!r}.")
+    if not re.fullmatch(r"[\t !#-/:-~]", separator):
+        raise InputError(f"The separator is one ASCII sign, 'tab' or 'space', not {separator!r}.")
     return Dialect(separator, marked)
 
 
@@ -64,11 +65,9 @@ def commonest_width(rows: Sequence[Row]) -> int:
 
 
 def _find_separator(data: bytes, comments: int) -> str:
-    # Wide rows make the sample long, and a few of them tell as much.
-    n_rows = SAMPLE_ROWS if len(data[:_SAMPLE_BYTES].splitlines()) > 50 else 50
     samples, faulty = {}, []
     for separator in (*_SEPARATORS, SPACES):
-        block = read_block(data, Dialect(separator, comments), Cursor(), n_rows)
+        block = read_block(data, Dialect(separator, comments), Cursor(), _SEPARATOR_ROWS)
         samples[separator] = list(map(without_empty_end, block.rows()))
         if block.fault:
             faulty.append(separator)
