@@ -54,19 +54,3 @@ def geometric_accuracy(table: Contingency) -> float:
         return 0.0
     sensitivity = table.best_matches[1].sum() / table.first.sizes.sum()
     return np.sqrt(sensitivity * table.transposed.best_matches[1].sum() / counts.sum())
-
-
-@comparison("lower")
-def classification_error(table: Contingency) -> float:
-    """The share of nodes that must move, under the best one-to-one matching of communities.
-
-    Meilă and Heckerman (2001). At worst it is cubic in the number of communities.
-    """
-    from scipy.sparse import csr_array, eye_array, hstack
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    rows, columns, counts = table.cells
-    gains = hstack(
-        [csr_array((counts + 1.0, (rows, columns))), eye_array(table.first.sizes.size)], format="csr"
-    )
-    return 1 - (gains[min_weight_full_bipartite_matching(gains, maximize=True)] - 1).sum() / table.n_nodes

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.core.csr import Csr, arc_range
-from coterie.core.jit import inline, tight_kernel
+from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
 from coterie.core.workers import Workers
 from coterie.evaluation.arithmetic import pairs, ratio
@@ -12,6 +12,7 @@ from coterie.evaluation.contingency import spans_of_work
 from coterie.evaluation.registry import fitness
 from coterie.evaluation.statistics import Statistics
 from coterie.kernels.components import components
+from coterie.kernels.intrinsics import count_ones
 
 _SOURCES_AT_ONCE = 64
 
@@ -62,15 +63,6 @@ def avg_distance(stats: Statistics) -> Floats:
     return np.where(connected, ratio(stats.sums(hops.sum(axis=0)), 2 * pairs(stats.sizes)), np.nan)
 
 
-@inline
-def _count_bits(bits: np.uint64) -> np.int64:
-    count = np.int64(0)
-    while bits:  # LLVM turns this loop into one instruction.
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
-
-
 @tight_kernel
 def _add_distances(csr: Csr, sources: Ids, bits: Array, queues: Array, hops: Ints) -> None:
     """Add to each node its distances from the sources, searching from 64 at once with a bit each."""
@@ -92,7 +84,7 @@ def _add_distances(csr: Csr, sources: Ids, bits: Array, queues: Array, hops: Int
                 n_frontier += fresh != 0
                 seen[node] |= fresh
                 arrived[node] = fresh
-                hops[node] += distance * _count_bits(fresh)
+                hops[node] += distance * count_ones(fresh)
             n_reached = 0
             for node in frontier[:n_frontier]:
                 fresh = arrived[node]
