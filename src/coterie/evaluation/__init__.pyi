@@ -1,3 +1,4 @@
+from .comparison.assignment import classification_error as classification_error
 from .comparison.covers import overlap_quality as overlap_quality
 from .comparison.covers import (
     overlapping_normalized_mutual_information_LFK as overlapping_normalized_mutual_information_LFK,
@@ -12,7 +13,6 @@ from .comparison.information import mi as mi
 from .comparison.information import normalized_mutual_information as normalized_mutual_information
 from .comparison.information import rmi as rmi
 from .comparison.information import variation_of_information as variation_of_information
-from .comparison.matching import classification_error as classification_error
 from .comparison.matching import f1 as f1
 from .comparison.matching import geometric_accuracy as geometric_accuracy
 from .comparison.matching import nf1 as nf1
