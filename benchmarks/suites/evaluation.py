@@ -1,4 +1,4 @@
-"""The measures beside their peers. Arguments pick parts: cdlib, native, dblp, hard; `ours` skips CDlib."""
+"""The measures beside their peers. Arguments pick parts: cdlib, native, dblp, hard."""
 
 import contextlib
 import io
@@ -10,7 +10,12 @@ from benchmarks.harness import Contender, compare, print_comparisons, print_head
 from benchmarks.inputs import load
 from coterie import algorithms, as_clustering, evaluation
 
-_CDLIB_LIMIT = 3
+_NOT_TIMED = ("purity", "description_length")  # The graph has no attributes, and CDlib lacks the other.
+_CDLIB_ENDLESS = (
+    "omega",
+    "ecs",
+    *(f"overlapping_normalized_mutual_information_{end}" for end in ("LFK", "MGH")),
+)
 _CDLIB_INSTANT = 0.1
 
 
@@ -18,36 +23,36 @@ def _ours(name, *inputs):
     return Contender("coterie", lambda _: evaluation.find_measure(name)(*inputs), lambda result: result.score)
 
 
-def _against_cdlib(with_peer):
+def _against_cdlib():
     """Every measure that takes CDlib over 0.1 s, on the planted partition and Leiden's."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        import cdlib.evaluation
+
     data = load("lfr-10000")
-    graph = data.coterie
-    truth, found = as_clustering(data.truth, graph), algorithms.leiden(graph, seed=0)
-    inputs = {"fitness": (graph, truth), "comparison": (found, truth)}
-    if with_peer:
-        with contextlib.redirect_stdout(io.StringIO()):
-            import cdlib.evaluation
-        their_truth, their_found = (
-            cdlib.NodeClustering(each.communities, data.networkx) for each in (truth, found)
-        )
-        their_inputs = {"fitness": (data.networkx, their_truth), "comparison": (their_found, their_truth)}
+    truth, found = as_clustering(data.truth, data.coterie), algorithms.leiden(data.coterie, seed=0)
+    their_truth, their_found = (
+        cdlib.NodeClustering(each.communities, data.networkx) for each in (truth, found)
+    )
+    inputs = {"fitness": (data.coterie, truth), "comparison": (found, truth)}
+    their_inputs = {"fitness": (data.networkx, their_truth), "comparison": (their_found, their_truth)}
+    cases = [
+        (each.name, each, inputs[each.role]) for each in evaluation.measures() if each.name not in _NOT_TIMED
+    ]
+    cases.append(
+        ("conductance, from networkx", evaluation.find_measure("conductance"), (data.networkx, truth))
+    )
     print_header("Measure", "coterie ms", "CDlib ms", "Ratio")
-    for measure in evaluation.measures():
-        if measure.name in ("purity", "description_length"):
-            continue
-        ours = compare([_ours(measure.name, *inputs[measure.role])], repeats=5)["coterie"].seconds
-        if not with_peer:
-            print_row(measure.name, f"{1e3 * ours:.2g}", "", "")
-            continue
+    for title, measure, own in cases:
         call = partial(getattr(cdlib.evaluation, measure.name), *their_inputs[measure.role])
-        peer = Contender("CDlib", lambda _, call=call: call(), limit=_CDLIB_LIMIT)
-        theirs = compare([Contender("nothing", lambda _: None), peer], repeats=1)["CDlib"]
+        peer = Contender(
+            "CDlib", lambda _, call=call: call(), limit=3 if measure.name in _CDLIB_ENDLESS else None
+        )
+        ours, theirs = compare([_ours(measure.name, *own), peer]).values()
         if theirs.seconds > _CDLIB_INSTANT:
-            over = "" if theirs.finished else "over "
-            ratio = theirs.seconds / ours
+            over, ratio = "" if theirs.finished else "over ", theirs.seconds / ours.seconds
             print_row(
-                measure.name,
-                f"{1e3 * ours:.2g}",
+                title,
+                f"{1e3 * ours.seconds:.2g}",
                 f"{over}{1e3 * theirs.seconds:,.0f}",
                 f"{over}{ratio:,.0f}x",
             )
@@ -95,7 +100,7 @@ def _on_dblp():
         ]
         yield f"Leiden's partition, threads={threads}", compare(contenders, repeats=5)
     yield "The true cover", compare([Contender("evaluate", lambda _: evaluation.evaluate(truth))])
-    yield "avg_distance", compare([_ours("avg_distance", graph, truth)], repeats=1)
+    yield "avg_distance of Leiden's", compare([_ours("avg_distance", graph, found)], repeats=1)
     for name in ("omega", "onmi_lfk", "onmi_mgh", "f1", "nf1"):
         yield name, compare([_ours(name, found, truth)])
     yield "All comparisons", compare([Contender("compare", lambda _: evaluation.compare(found, truth))])
@@ -117,9 +122,9 @@ def _hard_inputs():
 
 
 def main(*arguments):
-    parts = set(arguments) - {"ours"} or {"cdlib", "native", "dblp", "hard"}
+    parts = arguments or {"cdlib", "native", "dblp", "hard"}
     if "cdlib" in parts:
-        _against_cdlib("ours" not in arguments)
+        _against_cdlib()
     for part, cases in (("native", _against_native), ("dblp", _on_dblp), ("hard", _hard_inputs)):
         if part in parts:
             print_comparisons(cases(), "Score")

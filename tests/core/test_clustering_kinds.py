@@ -74,6 +74,15 @@ def test_a_users_method_may_return_plain_labels(monkeypatch):
     assert halves(PATH).method_name == "halves"
 
 
+def test_a_map_of_every_node_may_hold_more_communities_than_nodes():
+    assert as_clustering({0: [5, 6], 1: [6, 7]}, nx.path_graph(2)).communities == [[0, 1], [0], [1]]
+
+
+def test_communities_cannot_be_replaced_behind_the_arrays():
+    with pytest.raises(AttributeError, match="build a new NodeClustering"):
+        as_clustering([["a", "b"]]).communities = [["a"]]
+
+
 def test_shares_are_renumbered_with_their_communities():
     found = FuzzyNodeClustering([["d"], ["a", "b", "c"]], {"c": {0: 0.7, 1: 0.2, 9: 0.1}}, PATH)
     assert found.allocation_matrix == {

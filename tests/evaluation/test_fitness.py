@@ -149,6 +149,12 @@ def test_a_method_scores_the_graph_as_it_was():
     assert found.conductance() == before != evaluation.conductance(graph, found)
 
 
+def test_a_graph_may_be_attached_afterwards():
+    found = NodeClustering([[0, 1], [2]], None)
+    found.graph = nx.path_graph(3)
+    assert found.expansion(summary=False) == [0.5, 1]
+
+
 def test_partition_density_counts_each_pair_of_nodes_once():
     graph = nx.DiGraph([(0, 1), (1, 0), (1, 2), (2, 0), (3, 3), (2, 3)])
     found = EdgeClustering([[(0, 1), (1, 0), (1, 2), (2, 0), (3, 3)], [(2, 3)]], graph)

@@ -69,7 +69,10 @@ def test_the_best_comes_first_whichever_way_a_measure_points():
     ranking = FitnessRanking(KARATE[0].graph, KARATE)
     assert list(ranking.rank(evaluation.conductance)[1]) == ["karate_club", "karate_optimum", "karate_mod3"]
     assert next(iter(ranking.rank("modularity")[1])) == "karate_optimum"
-    assert next(iter(ranking.rank(lambda graph, found: found.n_communities, False)[1])) == "karate_club"
+    assert (
+        next(iter(ranking.rank(lambda graph, found: graph.size() * found.n_communities, False)[1]))
+        == "karate_club"
+    )
     pairs = ComparisonRanking(KARATE).rank(evaluation.variation_of_information)[1]
     assert next(iter(pairs)) == "karate_optimum vs karate_club"
 

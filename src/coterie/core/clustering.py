@@ -89,6 +89,11 @@ class Clustering:
             return method
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "communities":  # Scores and tables read the arrays, and would not see the change.
+            raise AttributeError(f"Communities cannot be replaced; build a new {type(self).__name__}.")
+        super().__setattr__(name, value)
+
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.details, *resolve_name(f"{_MEASURES}:method_names")()})
 

@@ -95,7 +95,8 @@ def _from_table(table: Any, nodes: Nodes | None) -> NodeClustering:
 def _from_mapping(mapping: Mapping[Any, Any], nodes: Nodes | None) -> NodeClustering:
     rows = [value if _is_group(value) else (value,) for value in mapping.values()]
     labels = [label for row in rows for label in row]
-    if len(labels) > len(mapping) and np.unique(_codes(labels)[0]).size > len(mapping):
+    may_be_inverted = len(labels) > len(mapping) and (nodes is None or len(mapping) < len(nodes))
+    if may_be_inverted and np.unique(_codes(labels)[0]).size > len(mapping):
         raise InputError(
             "A mapping goes from each node to its communities, but this one has more communities than "
             "nodes. If it goes from each community to its nodes, pass list(mapping.values())."

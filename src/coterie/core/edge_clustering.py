@@ -118,7 +118,7 @@ class EdgeClustering(Clustering):
         return self.edge_groups.n_groups
 
     @cached_property
-    def _touches(self) -> tuple[Groups, Floats]:
+    def _touches(self) -> tuple[Groups, Array]:
         """The nodes that each community touches, and how many of its edges end at each."""
         edges, offsets = self.edge_groups.members, self.edge_groups.owners() * len(self.nodes)
         keys, inverse = np.unique(

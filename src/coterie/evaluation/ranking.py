@@ -67,7 +67,7 @@ class Ranking:
 
     def _start(self, origins: list[tuple[Any, Any]], names: Iterable[str]) -> None:
         self._origins, self.alternatives = origins, _told_apart(list(names))
-        self._criteria: dict[Hashable, tuple[str, Floats]] = {}
+        self._criteria: dict[Hashable, Floats] = {}
 
     def _add(
         self, key: Hashable, name: object, scores: Sequence[Any], higher_is_better: bool | None
@@ -83,7 +83,7 @@ class Ranking:
             measure = measure_of(key)
             higher_is_better = measure is None or measure.higher_is_better
         gains = np.array(scores, np.float64) * (1 if higher_is_better else -1)
-        self._criteria[key] = str(name), gains
+        self._criteria[key] = gains
         return gains
 
     def _gains(self, test: str, least: int) -> Floats:
@@ -93,12 +93,14 @@ class Ranking:
                 f"{test} needs at least {least} of both alternatives and criteria, and has "
                 f"{len(self.alternatives)} and {len(self._criteria)}; add more, such as by calling rank()."
             )
-        return np.column_stack([gains for _, gains in self._criteria.values()])
+        return np.column_stack(list(self._criteria.values()))
 
     def _rows(self, scores: Floats, costs: Floats) -> list[Ranked]:
         order = np.argsort(costs, kind="stable")
         ranks = np.searchsorted(costs[order], costs) + 1
-        return [Ranked(int(ranks[each]), *self._origins[each], float(scores[each])) for each in order]
+        rows = zip(ranks.tolist(), self._origins, scores.tolist(), strict=True)
+        ranked = [Ranked(rank, method, parameters, score) for rank, (method, parameters), score in rows]
+        return [ranked[each] for each in order]
 
     def _closeness(self) -> Floats:
         gains = self._gains("TOPSIS", 1)
@@ -169,10 +171,12 @@ class Ranking:
 
 
 class _MeasureRanking(Ranking):
-    """A ranking that gets a criterion by calling a measure on each of `_inputs`."""
+    """A ranking that gets a criterion by calling a measure on each alternative."""
 
     _role: Role
-    _inputs: Sequence[tuple[Any, Any]]
+
+    def _inputs(self, registered: bool) -> Iterable[tuple[Any, Any]]:
+        raise NotImplementedError
 
     def rank(
         self, scoring_function: Callable[..., Any] | str, higher_is_better: bool | None = None
@@ -188,7 +192,7 @@ class _MeasureRanking(Ranking):
         )
         measure = measure_of(function)
         name = measure.name if measure else getattr(function, "__name__", repr(function))
-        results = [function(*inputs) for inputs in self._inputs]
+        results = [function(*inputs) for inputs in self._inputs(measure is not None)]
         scores = [getattr(result, "score", result) for result in results]
         # A measure that is ranked again replaces itself, so that it does not count twice.
         gains = self._add(getattr(function, "measure", function), name, scores, higher_is_better)
@@ -203,13 +207,16 @@ class FitnessRanking(_MeasureRanking):
     def __init__(self, graph: GraphLike, partitions: Iterable[ClusteringLike]) -> None:
         self.graph, self._converted = graph, convert(graph)
         self.partitions = [as_clustering(each, self._converted) for each in partitions]
-        self._inputs = [(self._converted, found) for found in self.partitions]
         names = _names(self.partitions)
         origins = [
             (found.method_name or name, found.method_parameters)
             for found, name in zip(self.partitions, names, strict=True)
         ]
         self._start(origins, names)
+
+    def _inputs(self, registered: bool) -> Iterable[tuple[Any, Any]]:
+        # A user's own function gets the graph that the user gave.
+        return [(self._converted if registered else self.graph, found) for found in self.partitions]
 
 
 class ComparisonRanking(_MeasureRanking):
@@ -221,10 +228,12 @@ class ComparisonRanking(_MeasureRanking):
         given = list(partitions)
         order = next((each.nodes for each in given if isinstance(each, Clustering)), None)
         self.partitions = [as_clustering(each, order=order) for each in given]
-        self._inputs = list(combinations(self.partitions, 2))
         names = [" vs ".join(pair) for pair in combinations(_names(self.partitions), 2)]
-        parameters = [(first.method_parameters, second.method_parameters) for first, second in self._inputs]
+        parameters = combinations([found.method_parameters for found in self.partitions], 2)
         self._start(list(zip(names, parameters, strict=True)), names)
+
+    def _inputs(self, registered: bool) -> Iterable[tuple[Any, Any]]:
+        return combinations(self.partitions, 2)
 
 
 def _names(clusterings: Sequence[Clustering]) -> list[str]:

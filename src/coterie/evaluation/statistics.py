@@ -49,7 +49,9 @@ class Statistics:
     ) -> None:
         if isinstance(graph, Clustering):
             raise InputError("A fitness score takes the graph first and the clustering second.")
-        if graph is None and (graph := getattr(clustering, "snapshot", None)) is None:
+        if graph is None and isinstance(clustering, Clustering):
+            graph = clustering.snapshot or clustering.graph  # A script may have set `graph` itself.
+        if graph is None:
             raise InputError(
                 "This clustering has no graph to be scored on; pass one, as in "
                 "evaluation.conductance(graph, clustering)."

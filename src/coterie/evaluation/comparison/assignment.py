@@ -74,7 +74,7 @@ def _match_rows(
                     heap_set(heap, column, onward + n_reached / (2 * costs.size))
             if not heap.size[0] or costs[heap.items[0]] >= cheapest:
                 break
-            nearest = heap_pop(heap)
+            nearest: int = heap_pop(heap)
             row, cost = row_of[nearest], costs[nearest]
         heap_clear(heap)
         row_prices[root] -= cheapest

@@ -27,8 +27,8 @@ def _candidate_cells(table: Contingency) -> Iterator[Cells]:
         of_large = (4 * view.first.sizes > table.n_nodes)[view.cells.rows]
         met[np.searchsorted(large, view.cells.rows[of_large]), view.cells.columns[of_large]] = True
         rows, columns = np.nonzero(~met)
-        ends = (large[rows], columns) if view is table else (columns, large[rows])
-        yield Cells(*ends, np.zeros_like(rows))
+        rows, columns = (large[rows], columns) if view is table else (columns, large[rows])
+        yield Cells(rows, columns, np.zeros_like(rows))
 
 
 def _uncertainties(table: Contingency) -> list[tuple[Floats, Floats]]:

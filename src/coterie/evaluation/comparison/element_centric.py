@@ -9,20 +9,26 @@ from annotated_types import Gt, Lt
 from coterie.core.arrays import Floats
 from coterie.core.errors import InputError
 from coterie.core.progress import Progress
-from coterie.core.workers import spans
+from coterie.core.workers import require_memory, spans
 from coterie.evaluation.contingency import Contingency, Side
 from coterie.evaluation.registry import comparison
 
 _VALUES_AT_ONCE = 2**18
 _SOLVER_ROUNDS = 40
+_STEPS_A_PAIR = 10
+
+
+def _links(table: Contingency, side: Side) -> float:
+    """Bound the number of pairs of communities that share a node."""
+    return min(np.square(side.memberships[table.patterns[0]], dtype=float).sum(), side.sizes.size**2)
 
 
 def _steps(table: Contingency) -> float:
     if table.kind != "overlapping" or not table.same_nodes:
         return 0
-    nodes, _ = table.patterns
-    links = sum(np.square(side.memberships[nodes], dtype=float).sum() for side in (table.first, table.second))
-    return _SOLVER_ROUNDS * nodes.size * links
+    n_patterns = table.patterns[0].size
+    links = _links(table, table.first) + _links(table, table.second)
+    return n_patterns * (_SOLVER_ROUNDS * links + _STEPS_A_PAIR * n_patterns)
 
 
 @comparison("higher", kinds=("partition", "overlapping"), aliases=["element_centric"], steps=_steps)
@@ -57,7 +63,7 @@ def ecs(
     distance = 0.0
     with Progress("Walking from each node", weights.size) as progress:
         for start, end in spans(weights.size, weights.size**2 // _VALUES_AT_ONCE):
-            distance += weights @ np.abs(first(start, end) - second(start, end)) @ weights[start:end]
+            distance += float(weights @ np.abs(first(start, end) - second(start, end)) @ weights[start:end])
             progress.advance(end - start)
     return 1 - distance / (2 * table.n_nodes)
 
@@ -71,6 +77,7 @@ def _walk(table: Contingency, side: Side, alpha: float) -> Callable[[int, int], 
     from scipy import sparse
     from scipy.sparse.linalg import LinearOperator, cg
 
+    require_memory(36 * _links(table, side), "ecs on these covers", "use omega or f1.")
     nodes, weights = table.patterns
     starts, communities = side.by_node.take(nodes)
     shape = nodes.size, side.sizes.size

@@ -15,6 +15,7 @@ from coterie.kernels.components import components
 from coterie.kernels.intrinsics import count_ones
 
 _SOURCES_AT_ONCE = 64
+_VISITS_AN_ARC = 16  # In one search: once for each distinct distance from its sources.
 
 
 @fitness("higher", per_community=True, aliases=["tpr"])
@@ -39,7 +40,11 @@ def _arc_counts(stats: Statistics) -> Ints:
     return np.diff(stats.induced.indptr[stats.groups.starts]).astype(np.int64)
 
 
-@fitness("lower", per_community=True, steps=lambda stats: _arc_counts(stats) @ stats.sizes.astype(float) / 4)
+def _search_steps(stats: Statistics) -> float:
+    return float(_arc_counts(stats) @ (stats.sizes * _VISITS_AN_ARC / _SOURCES_AT_ONCE))
+
+
+@fitness("lower", per_community=True, steps=_search_steps)
 def avg_distance(stats: Statistics) -> Floats:
     """The mean number of hops between members, on paths inside; NaN if some have no such path.
 
@@ -49,11 +54,12 @@ def avg_distance(stats: Statistics) -> Floats:
     connected = stats.maxima(components(induced)) == starts[:-1]
     sources = frozen(np.flatnonzero(connected[owners] & (stats.sizes > 1)[owners]), np.uint32)
     batches = np.arange(0, sources.size, _SOURCES_AT_ONCE)
-    tasks = spans_of_work(np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
+    tasks = spans_of_work(_VISITS_AN_ARC * np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
     with Workers(stats.threads) as workers, Progress("Measuring distances", len(tasks)) as progress:
-        bits = np.zeros((workers.count, 3, owners.size), np.uint64)
-        queues = np.empty((workers.count, 3, owners.size + 1), np.uint32)
-        hops = np.zeros((workers.count, owners.size), np.int64)
+        n_busy = min(workers.count, len(tasks))
+        bits = np.zeros((n_busy, 3, owners.size), np.uint64)
+        queues = np.empty((n_busy, 3, owners.size + 1), np.uint32)
+        hops = np.zeros((n_busy, owners.size), np.int64)
 
         def search(span: tuple[int, int], worker: int) -> None:
             own = sources[span[0] * _SOURCES_AT_ONCE : span[1] * _SOURCES_AT_ONCE]
