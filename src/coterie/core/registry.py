@@ -28,15 +28,10 @@ _methods: dict[str, "Method"] = {}
 
 
 @dataclass(frozen=True)
-class Method:
-    """A registered method; `algorithm` explains the capabilities. Call it as you would the method."""
+class Registered:
+    """A function in a registry."""
 
-    function: Callable[..., Clustering]
-    kind: Kind
-    directed: bool
-    signed: bool
-    isolated: Isolated
-    scale_free: bool
+    function: Callable[..., Any]
 
     @property
     def name(self) -> str:
@@ -46,6 +41,18 @@ class Method:
     def purpose(self) -> str:
         """The first line of the docstring."""
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Method(Registered):
+    """A registered method; `algorithm` explains the capabilities. Call it as you would the method."""
+
+    function: Callable[..., Clustering]
+    kind: Kind
+    directed: bool
+    signed: bool
+    isolated: Isolated
+    scale_free: bool
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:

@@ -17,6 +17,7 @@ from coterie.core.errors import InputError, suggest
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Weight
 from coterie.core.parameters import Parameter, Threads, parameters_of, respell
+from coterie.core.registry import Registered
 from coterie.evaluation.contingency import Contingency
 from coterie.evaluation.statistics import Statistics
 
@@ -94,10 +95,9 @@ class ComparisonFunction(Protocol):
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measure(Registered):
     """A registered measure; `fitness` and `comparison` explain the fields. Call it like its function."""
 
-    function: Callable[..., Any]
     role: Role
     better: Better
     kinds: tuple[str, ...]
@@ -105,15 +105,6 @@ class Measure:
     steps: Callable[[Any], float] | None
     weighted: bool = False
     per_community: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.function.__name__
-
-    @property
-    def purpose(self) -> str:
-        """The first line of the docstring."""
-        return (inspect.getdoc(self.function) or "").partition("\n")[0]
 
     @property
     def higher_is_better(self) -> bool:
