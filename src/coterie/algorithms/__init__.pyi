@@ -18,3 +18,10 @@ from .propagation.label_propagation import label_propagation as label_propagatio
 from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
 from .spectral.eigenvector import eigenvector as eigenvector
+from .flow.markov_clustering import markov_clustering as markov_clustering
+from .local.lemon import lemon as lemon
+from .local.lfm import lfm as lfm
+from .local.multicom import multicom as multicom
+from .local.overlapping_seed_set_expansion import (
+    overlapping_seed_set_expansion as overlapping_seed_set_expansion,
+)

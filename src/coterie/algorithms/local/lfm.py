@@ -1,0 +1,90 @@
+"""The local fitness method of Lancichinetti, Fortunato and Kertész."""
+
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from annotated_types import Gt, Le, MaxLen
+
+from coterie.core.clustering import NodeClustering
+from coterie.core.graph import Graph, Weight
+from coterie.core.parameters import Seed, Threads
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import Workers
+from coterie.kernels.draws import shuffle
+from coterie.kernels.natural import natural_cover
+from coterie.kernels.sets import sorted_members
+
+Alpha: TypeAlias = Annotated[float, Gt(0), Le(100)]
+
+
+@algorithm(kind="overlapping")
+def lfm(
+    graph: Graph,
+    alpha: Alpha = 1.0,
+    weight: Weight = "weight",
+    *,
+    alphas: Annotated[list[Alpha], MaxLen(10_000)] | None = None,
+    seed: Seed = None,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Cover the graph with communities that each grow from a node to a peak of local fitness.
+
+    Choose it for overlapping groups in a weighted network, or to see groups at several scales.
+
+    Parameters
+    ----------
+    graph
+        Undirected graph.
+    alpha
+        The resolution: larger gives smaller communities. Useful values lie between 0.5 and 2.
+    alphas
+        Resolutions at which to build the hierarchy as well, one cover each.
+    threads
+        How many covers of the hierarchy to build at once. The result does not depend on it.
+
+    Returns
+    -------
+    NodeClustering
+        The cover at `alpha`. With `alphas`, `levels` lists their covers from the finest to the
+        coarsest, each with its own `alpha`.
+
+    Notes
+    -----
+    The fitness of a set is twice its inner weight over its total strength to the power `alpha`. From a
+    random node that is in no community yet, add the neighbor that raises the fitness most, expel
+    members while that raises it, and repeat. A first node that is expelled and ends up in no
+    other community gets one more try, in which it must stay, so every node is covered.
+
+    A community of s nodes and volume v takes O(v log v + s √n) time at most.
+
+    References
+    ----------
+    .. [1] Lancichinetti, Fortunato and Kertész (2009). doi:10.1088/1367-2630/11/3/033015
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> found = lfm(nx.ring_of_cliques(4, 6), alphas=[0.1, 1], seed=0)
+    >>> [(level.alpha, level.n_communities) for level in found.levels]
+    [(1.0, 4), (0.1, 1)]
+    """
+    csr, weights = graph.csr.normalized(), graph.csr.weights
+    loops = np.minimum(graph.loops / (weights.max() if weights.size else 1), 1e30).astype(np.float32)
+    order = np.arange(graph.n_nodes, dtype=np.uint32)
+    shuffle(order, seed)
+    resolutions = sorted({alpha, *(alphas or ())}, reverse=True)
+    with Workers(threads) as workers, Progress("Growing communities", len(resolutions)) as progress:
+        grown = workers.map(
+            lambda each, _: natural_cover(csr, loops.astype(np.float64), each, order)[0], resolutions, progress
+        )
+    covers = {each: sorted_members(groups) for each, groups in zip(resolutions, grown, strict=True)}
+    found = NodeClustering.from_groups(graph, covers[alpha])
+    if alphas is not None:
+        found.details["levels"] = levels = []
+        for each in sorted(set(alphas), reverse=True):
+            level = NodeClustering.from_groups(graph, covers[each], alpha=each)
+            level.method_name, level.overlap = "lfm", True
+            level.method_parameters = {"alpha": each, "seed": seed}
+            levels.append(level)
+    return found
