@@ -134,6 +134,9 @@ class Clustering:
     @cached_property
     def shares_nodes(self) -> bool:
         """Whether some node is in two communities, whatever `overlap` says."""
+        members = self.groups.members
+        if 32 * members.size < len(self.nodes):  # A local query must not pay for every node.
+            return np.unique(members).size < members.size
         return bool(self.membership_counts.max(initial=0) > 1)
 
     @property

@@ -56,13 +56,15 @@ class Groups(NamedTuple):
 
     def entries_of(self, picked: Array) -> Ints:
         """Return the positions in `members` of the picked groups, one group after another."""
-        sizes = self.sizes()[picked]
-        shifts = self.starts[:-1][picked] - (np.cumsum(sizes) - sizes)
+        firsts = self.starts[:-1][picked]
+        sizes = self.starts[1:][picked] - firsts
+        shifts = firsts - (np.cumsum(sizes) - sizes)
         return np.repeat(shifts, sizes) + np.arange(sizes.sum())
 
     def take(self, picked: Array) -> "Groups":
         """Keep the groups that a mask or an index array picks."""
-        return Groups.from_sizes(self.sizes()[picked], self.members[self.entries_of(picked)])
+        sizes = self.starts[1:][picked] - self.starts[:-1][picked]
+        return Groups.from_sizes(sizes, self.members[self.entries_of(picked)])
 
     def inverted(self, n_ids: int) -> "Groups":
         """List, for each id in `range(n_ids)`, the groups that hold it, ascending."""
