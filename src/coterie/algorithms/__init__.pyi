@@ -1,8 +1,17 @@
 from .cliques.kclique import kclique as kclique
 from .flow.der import der as der
+from .flow.markov_clustering import markov_clustering as markov_clustering
+from .inference.big_clam import big_clam as big_clam
 from .inference.em import em as em
 from .local.ego_networks import ego_networks as ego_networks
 from .local.frc_fgsn import frc_fgsn as frc_fgsn
+from .local.lais2 import lais2 as lais2
+from .local.lemon import lemon as lemon
+from .local.lfm import lfm as lfm
+from .local.multicom import multicom as multicom
+from .local.overlapping_seed_set_expansion import (
+    overlapping_seed_set_expansion as overlapping_seed_set_expansion,
+)
 from .local.scan import scan as scan
 from .multilevel.constant_potts import cpm as cpm
 from .multilevel.constant_potts import rber_pots as rber_pots
@@ -18,10 +27,3 @@ from .propagation.label_propagation import label_propagation as label_propagatio
 from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
 from .spectral.eigenvector import eigenvector as eigenvector
-from .flow.markov_clustering import markov_clustering as markov_clustering
-from .local.lemon import lemon as lemon
-from .local.lfm import lfm as lfm
-from .local.multicom import multicom as multicom
-from .local.overlapping_seed_set_expansion import (
-    overlapping_seed_set_expansion as overlapping_seed_set_expansion,
-)

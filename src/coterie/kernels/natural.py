@@ -209,7 +209,10 @@ def _best_move(
             n_pending -= 1
             slot = np.int64(pending[n_pending])
             new_inside = inside - 2 * shelves.heaps.keys[start + slot]
-            if new_inside <= inside * _NEGLIGIBLE or _fitness_above(bar, new_inside, least_growth, alpha) <= bar:
+            if (
+                new_inside <= inside * _NEGLIGIBLE
+                or _fitness_above(bar, new_inside, least_growth, alpha) <= bar
+            ):
                 continue  # So is all that lies below it in the heap.
             node = shelves.heaps.items[start + slot]
             change = -strengths[node] if expelling else strengths[node]

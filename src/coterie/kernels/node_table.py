@@ -13,7 +13,7 @@ def empty_table(n_nodes: int) -> Ids:
 
 @inline
 def slot_of(table: Ids, nodes: Ids, node: int) -> np.uint64:
-    """Return the slot that holds the node's position in `nodes`, or else the one with `NO_ID` to put it in."""
+    """Return the slot with the node's position in `nodes`, or else the one with `NO_ID` to put it in."""
     mask = np.uint64(table.size - 1)
     slot = (np.uint64(node) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
     while table[slot] != NO_ID and nodes[table[slot]] != node:

@@ -35,7 +35,9 @@ class _Arcs(NamedTuple):
         rows = Groups(csr.indptr.view(np.int64), csr.neighbors)
         arcs = rows.entries_of(nodes)
         sources = np.repeat(np.arange(nodes.size), rows.starts[nodes + 1] - rows.starts[nodes])
-        return cls(sources, csr.neighbors[arcs], csr.weights[arcs] if csr.weights.size else np.ones(arcs.size))
+        return cls(
+            sources, csr.neighbors[arcs], csr.weights[arcs] if csr.weights.size else np.ones(arcs.size)
+        )
 
 
 @algorithm(kind="local", isolated="uncovered")
@@ -140,7 +142,9 @@ def _sample(csr: Csr, seeds: Ids, size: int, least_size: int) -> Ids:
         moved = mass[sources] * (weights / np.bincount(sources, weights)[sources])
         reached, where = np.unique(np.append(nodes, targets), return_inverse=True)
         mass = np.bincount(where, np.append(mass, moved)) / 2
-        kept = np.sort(ranked(np.arange(reached.size), np.where(np.isin(reached, seeds), np.inf, mass))[:size])
+        kept = np.sort(
+            ranked(np.arange(reached.size), np.where(np.isin(reached, seeds), np.inf, mass))[:size]
+        )
         nodes, mass, n_steps, grew = reached[kept], mass[kept], n_steps + 1, reached.size > nodes.size
     return nodes
 
@@ -154,10 +158,14 @@ def _normalized_adjacency(csr: Csr, sample: Ids) -> tuple[Any, Floats]:
     inside = sample.take(columns, mode="clip") == targets
     weights, own = weights[inside], np.arange(sample.size)
     # Rounded, so that the unit of the weights cannot decide a tie.
-    weights = np.append((weights / (weights.mean() if weights.size else 1)).astype(np.float32), np.ones(own.size))
+    weights = np.append(
+        (weights / (weights.mean() if weights.size else 1)).astype(np.float32), np.ones(own.size)
+    )
     rows, columns = np.append(sources[inside], own), np.append(columns[inside], own)
     degrees = np.bincount(rows, weights)
-    return scipy.sparse.csr_array((weights / np.sqrt(degrees[rows] * degrees[columns]), (rows, columns))), degrees
+    return scipy.sparse.csr_array(
+        (weights / np.sqrt(degrees[rows] * degrees[columns]), (rows, columns))
+    ), degrees
 
 
 def _local_spectrum(matrix: Any, start: Floats, n_dimensions: int, n_steps: int) -> Floats:
@@ -184,5 +192,7 @@ def _sparsest_vector(basis: Floats, is_seed: Flags) -> Floats:
     # The dual has a row a dimension, not a row a node, and its multipliers are x.
     columns = np.column_stack((basis.T, basis[is_seed].sum(axis=0)))
     costs = np.append(np.zeros(is_seed.size), -1.0)
-    solved = linprog(costs, A_eq=columns, b_eq=basis.sum(axis=0), method="highs-ds", options={"presolve": False})
+    solved = linprog(
+        costs, A_eq=columns, b_eq=basis.sum(axis=0), method="highs-ds", options={"presolve": False}
+    )
     return np.round(basis @ -solved.eqlin.marginals, 12)

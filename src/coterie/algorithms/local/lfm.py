@@ -76,7 +76,9 @@ def lfm(
     resolutions = sorted({alpha, *(alphas or ())}, reverse=True)
     with Workers(threads) as workers, Progress("Growing communities", len(resolutions)) as progress:
         grown = workers.map(
-            lambda each, _: natural_cover(csr, loops.astype(np.float64), each, order)[0], resolutions, progress
+            lambda each, _: natural_cover(csr, loops.astype(np.float64), each, order)[0],
+            resolutions,
+            progress,
         )
     covers = {each: sorted_members(groups) for each, groups in zip(resolutions, grown, strict=True)}
     found = NodeClustering.from_groups(graph, covers[alpha])

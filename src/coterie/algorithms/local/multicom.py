@@ -81,7 +81,9 @@ def multicom(graph: Graph, seed_node: Any, *, max_communities: Count = 6) -> Nod
             new_seeds = _new_seeds(csr, scorings, covered) if len(scorings) < max_communities else []
     communities = sorted(seed_of, key=len, reverse=True)
     groups = Groups.from_sizes(list(map(len, communities)), np.concatenate(communities))
-    return NodeClustering.from_groups(graph, groups, seeds=[graph.nodes[seed_of[each]] for each in communities])
+    return NodeClustering.from_groups(
+        graph, groups, seeds=[graph.nodes[seed_of[each]] for each in communities]
+    )
 
 
 def _scores(csr: Csr, seed: int) -> tuple[Ids, Floats]:

@@ -9,7 +9,7 @@ from pydantic import AllowInfNan
 
 from coterie.algorithms.local.cores import Cores, cores_of
 from coterie.algorithms.local.seeds import seed_positions
-from coterie.core.arrays import Ids
+from coterie.core.arrays import Floats, Ids, Offsets
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr
 from coterie.core.errors import counted
@@ -23,9 +23,18 @@ from coterie.kernels.push import PushPageRank
 from coterie.kernels.sets import novel
 from coterie.kernels.sweep import first_least, ranked, sweep
 
-_MULTIPLIERS = (2, 3, 4, 5, 10, 15, *(step * 10**power for power in range(1, 7) for step in (2, 3, 4, 5, 10, 15)))
+_MULTIPLIERS = (
+    2,
+    3,
+    4,
+    5,
+    10,
+    15,
+    *(step * 10**power for power in range(1, 7) for step in (2, 3, 4, 5, 10, 15)),
+)
 _NODES_A_HUB_IN_A_BATCH = 2000
 _LARGEST_BATCH = 64
+_SIZE_PENALTY = 0.05
 
 
 class _Cut(NamedTuple):
@@ -38,6 +47,7 @@ class _Expansion(NamedTuple):
     cores: Cores
     from_neighborhood: bool
     by_degree: bool
+    by_normalized_cut: bool
     n_runs: int
     alpha: float
     largest_volume: float
@@ -49,17 +59,26 @@ class _Expansion(NamedTuple):
         csr, volumes = (cores.csr, cores.core_volumes) if in_core else (self.graph.csr, cores.volumes)
         alone = np.array([seed], np.uint32)
         sources = np.append(alone, _row(csr, seed)) if self.from_neighborhood else alone
-        largest_degree = int((csr.indptr[sources + 1] - csr.indptr[sources]).max())
+        source_degrees = _degrees(csr, sources)
+        largest_degree = int(source_degrees.max())
         walk, best = PushPageRank(csr, sources, self.alpha), _Cut(math.inf, alone)
+        total_volume, least_cost = volumes[cores.component[seed]], math.inf
         for multiplier in _MULTIPLIERS[: self.n_runs if largest_degree else 0]:
             volume = min(multiplier * sources.size + largest_degree, self.largest_volume)
             nodes, ranks, degrees = walk.refine(1 / max(10 * volume, 100))
             others = nodes != seed
-            order = np.append(alone, ranked(nodes[others], (ranks / degrees if self.by_degree else ranks)[others]))
-            conductances = sweep(csr, order, volumes[cores.component[seed]])
-            last = first_least(conductances)
-            if conductances[last] < best.conductance:
-                best = _Cut(conductances[last], order[: last + 1])
+            order = np.append(
+                alone, ranked(nodes[others], (ranks / degrees if self.by_degree else ranks)[others])
+            )
+            conductances = sweep(csr, order, total_volume)
+            costs = conductances
+            if self.by_normalized_cut:
+                costs = _normalized_cuts(
+                    conductances, _degrees(csr, order), total_volume, source_degrees.sum()
+                )
+            last = first_least(costs)
+            if costs[last] < least_cost:
+                best, least_cost = _Cut(conductances[last], order[: last + 1]), costs[last]
             if volume == self.largest_volume:
                 break
         hanging = cores.whiskers.members[cores.whiskers.entries_of(best.members)] if in_core else alone[:0]
@@ -72,7 +91,7 @@ def overlapping_seed_set_expansion(
     seeds: list[Any] | None = None,
     ninf: bool = False,
     expansion: Literal["ppr", "vppr"] = "ppr",
-    stopping: Literal["cond"] = "cond",
+    stopping: Literal["cond", "ncut"] | None = None,
     nworkers: Threads = None,
     nruns: Annotated[int, Ge(1), Le(len(_MULTIPLIERS))] = 13,
     alpha: Annotated[float, Gt(0), Le(0.9999)] = 0.99,
@@ -92,13 +111,15 @@ def overlapping_seed_set_expansion(
         Undirected graph. Self-loops play no part.
     seeds
         Node labels, each of which gets a community. By default hubs that lie apart are taken, by
-        falling degree, until every node is covered.
+        falling degree, until every node has been in a community.
     ninf
         Restart the walk from a seed's whole neighborhood. Hubs taken by default always do.
     expansion
         Rank nodes by PageRank over degree ("ppr"), or by PageRank itself ("vppr").
     stopping
-        How to choose among the sets: "cond" is by least conductance.
+        How to choose among the sets: "cond" takes the least conductance, and is the default for given
+        seeds. "ncut", the default for hubs, takes the least normalized cut with a slight preference for
+        small sets, as the least conductance around a hub is often that of half the graph or more.
     nworkers
         Another name for `threads`.
     nruns
@@ -137,8 +158,17 @@ def overlapping_seed_set_expansion(
     """
     given = None if seeds is None else seed_positions(graph, seeds).tolist()
     largest_volume = min(maxexpand or math.inf, graph.csr.neighbors.size / 2)
-    cores = cores_of(graph)
-    rule = _Expansion(graph, cores, ninf or given is None, expansion == "ppr", nruns, alpha, largest_volume)
+    cores, stopping = cores_of(graph), stopping or ("ncut" if given is None else "cond")
+    rule = _Expansion(
+        graph,
+        cores,
+        ninf or given is None,
+        expansion == "ppr",
+        stopping == "ncut",
+        nruns,
+        alpha,
+        largest_volume,
+    )
     total = graph.n_nodes if given is None else len(given)
     with Workers(threads or nworkers) as workers, Progress("Expanding seeds", total) as progress:
         if given is None:
@@ -151,11 +181,27 @@ def overlapping_seed_set_expansion(
     # Numbered among themselves, so that comparing them costs nothing of the size of the graph.
     kept = novel(Groups.of(groups.starts, np.unique(members, return_inverse=True)[1]), 1 - delta)
     found = NodeClustering.from_groups(graph, groups.take(kept))
-    found.method_parameters["maxexpand"] = None if maxexpand == math.inf else maxexpand
+    found.method_parameters |= {
+        "stopping": stopping,
+        "maxexpand": None if maxexpand == math.inf else maxexpand,
+    }
     if given is not None and not kept.all():
         dropped = counted(int((~kept).sum()), "seed")
         found.notes.append(f"The communities of {dropped} nearly repeat others and were dropped; see delta.")
     return found
+
+
+def _normalized_cuts(conductances: Floats, degrees: Offsets, total: float, source_volume: float) -> Floats:
+    """Weigh each prefix's cut against chance, and against its size: a union of communities is cut no
+    better than each of them. A prefix far beyond both the sources and half of all is ruled out."""
+    volumes = np.cumsum(degrees, dtype=np.float64)
+    shares = volumes / total
+    cuts = conductances / np.where(shares < 1, np.maximum(shares, 1 - shares), 0.5)
+    return np.where(volumes <= max(total / 2, 2 * source_volume), cuts * volumes**_SIZE_PENALTY, np.inf)
+
+
+def _degrees(csr: Csr, nodes: Ids) -> Offsets:
+    return csr.indptr[nodes + 1] - csr.indptr[nodes]
 
 
 def _row(csr: Csr, node: int) -> Ids:

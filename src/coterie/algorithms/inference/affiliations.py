@@ -1,0 +1,243 @@
+"""BigCLAM's matrix of affiliations F, and the ascent of its likelihood a row at a time.
+
+Nodes u and v are linked with probability 1 - exp(-background - F_u·F_v). A row enters the likelihood
+through one product a neighbor and one sum, so its best value needs no more nonzero entries than that:
+rows have fixed room, and memory follows the edges however many communities there are.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coterie.core.arrays import Floats, Ids, Offsets
+from coterie.core.csr import Csr, arc_range
+from coterie.core.groups import Groups
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.workers import balanced_spans
+from coterie.kernels.tally import Tally, add, take
+
+_ARCS_A_CALL = 2**19
+_LEAST_GAIN = 1e-5
+_STRONGEST = 10.0  # In a clique, affiliations would grow without end.
+_ENOUGH_OF_THE_SLOPE = 0.05
+_MOST_HALVINGS = 12
+_STEP_GROWTH = 4.0
+_SETTLED = 1e-9
+
+
+class Affiliations(NamedTuple):
+    """Row `u` is `communities` and `strengths` from `starts[u]` to `ends[u]`. `totals` sums each column."""
+
+    starts: Offsets
+    ends: Offsets
+    communities: Ids
+    strengths: Floats
+    totals: Floats
+
+    @classmethod
+    def indicating(cls, csr: Csr, columns: Groups) -> Self:
+        """Start with 1 where a node is in a group of `columns`, of which it has at most its degree + 1."""
+        rows = columns.inverted(csr.n_nodes)
+        room = np.minimum(csr.degrees() + 1, columns.n_groups)
+        starts = np.append(0, np.cumsum(room))
+        communities = np.zeros(starts[-1], np.uint32)
+        communities[np.arange(rows.members.size) + (starts - rows.starts)[rows.owners()]] = rows.members
+        ends, totals = (starts[:-1] + rows.sizes()).astype(np.uint64), columns.sizes().astype(np.float64)
+        return cls(starts.astype(np.uint64), ends, communities, np.ones(communities.size), totals)
+
+    def by_node(self) -> tuple[Groups, Floats]:
+        """Return each node's communities, and the strength of each entry."""
+        starts, ends = self.starts.view(np.int64), self.ends.view(np.int64)
+        room = Groups.of(starts, self.communities)
+        is_used = np.arange(self.communities.size) < ends[room.owners()]
+        return Groups.from_sizes(ends - starts[:-1], self.communities[is_used]), self.strengths[is_used]
+
+
+class _Workspace(NamedTuple):
+    """`row`, `pulls` and `curvatures` go by community; the rest by the entries that may move."""
+
+    row: Floats
+    pulls: Tally
+    curvatures: Floats
+    moving: Ids
+    before: Floats
+    slopes: Floats
+    directions: Floats
+
+    @classmethod
+    def empty(cls, n_communities: int) -> Self:
+        row, curvatures, before, slopes, directions = np.zeros((5, n_communities))
+        moving = np.empty(n_communities, np.uint32)
+        return cls(
+            row, Tally.empty(n_communities, np.float64), curvatures, moving, before, slopes, directions
+        )
+
+
+def maximize(
+    csr: Csr, background: float, fit: Affiliations, max_sweeps: int, first_step: float
+) -> tuple[float, bool]:
+    """Improve `fit` in place. Return its log-likelihood, and whether that has stopped rising."""
+    space, steps = _Workspace.empty(fit.totals.size), np.full(csr.n_nodes, float(first_step))
+    on_all_pairs = (fit.totals @ fit.totals + background * csr.n_nodes * (csr.n_nodes - 1)) / 2
+    likelihood = float(_on_edges(csr, background, fit, space) - on_all_pairs)
+    pieces = balanced_spans(csr.indptr, csr.neighbors.size // _ARCS_A_CALL)
+    with Progress("Fitting affiliations", max_sweeps) as progress:
+        for sweep in range(max_sweeps):
+            gain = 0.0
+            for span in pieces:
+                gain += _ascend(csr, *span, background, fit, steps, space)
+                progress.advance(1 / len(pieces))
+            likelihood += gain
+            is_up_to_speed = sweep >= -math.log(first_step, _STEP_GROWTH)
+            if gain <= _LEAST_GAIN * -likelihood and is_up_to_speed:
+                return likelihood, True
+    return likelihood, False
+
+
+@tight_kernel
+def _on_edges(csr: Csr, background: float, fit: Affiliations, space: _Workspace) -> float:
+    """Sum the edges' terms, and give back each node's product with itself, which `totals` holds."""
+    total = 0.0
+    for node in range(fit.ends.size):
+        for entry in range(fit.starts[node], fit.ends[node]):
+            space.row[fit.communities[entry]] = fit.strengths[entry]
+            total += fit.strengths[entry] ** 2
+        total += _edge_terms(csr, node, background, fit, space.row)
+        for entry in range(fit.starts[node], fit.ends[node]):
+            space.row[fit.communities[entry]] = 0.0
+    return total / 2
+
+
+@tight_kernel
+def _ascend(
+    csr: Csr, first: int, last: int, background: float, fit: Affiliations, steps: Floats, space: _Workspace
+) -> float:
+    """Take one step on each row of a span, and return the gain in log-likelihood."""
+    gain = 0.0
+    for node in range(first, last):
+        n_moving = 0
+        for entry in range(fit.starts[node], fit.ends[node]):
+            community, strength = fit.communities[entry], fit.strengths[entry]
+            space.moving[n_moving], space.before[n_moving], space.row[community] = (
+                community,
+                strength,
+                strength,
+            )
+            fit.totals[community] -= strength
+            n_moving += 1
+        edge_terms, n_pulling = _pull(csr, node, background, fit, space)
+        n_moving = _aim(n_moving, np.int64(fit.starts[node + 1] - fit.starts[node]), n_pulling, fit, space)
+        gain += _search_line(csr, node, background, edge_terms, n_moving, fit, steps, space)
+        end = fit.starts[node]
+        for community in space.moving[:n_moving]:
+            if space.row[community] > 0:
+                fit.communities[end], fit.strengths[end] = community, space.row[community]
+                fit.totals[community] += space.row[community]
+                end += np.uint64(1)
+            space.row[community] = 0.0
+        fit.ends[node] = end
+    return gain
+
+
+@inline
+def _product(row: Floats, other: int, fit: Affiliations) -> float:
+    total = 0.0
+    for entry in range(fit.starts[other], fit.ends[other]):
+        total += row[fit.communities[entry]] * fit.strengths[entry]
+    return total
+
+
+@inline
+def _fold(logs: float, chances: float) -> tuple[float, float]:
+    """Move a product of probabilities into a sum of logarithms only when it nears underflow."""
+    return (logs + math.log(chances), 1.0) if chances < 1e-200 else (logs, chances)
+
+
+@inline
+def _edge_terms(csr: Csr, node: int, background: float, fit: Affiliations, row: Floats) -> float:
+    """Sum the log-odds of a node's edges: the likelihood counts every pair as absent, and adds these."""
+    logs, chances = 0.0, 1.0
+    for arc in range(*arc_range(csr, node)):
+        rate = background + _product(row, csr.neighbors[arc], fit)
+        logs, chances = _fold(logs + rate, chances * (1 - math.exp(-rate)))
+    return logs + math.log(chances)
+
+
+@inline
+def _pull(csr: Csr, node: int, background: float, fit: Affiliations, space: _Workspace) -> tuple[float, int]:
+    """Return the edges' terms, and tally their first and second derivatives by community."""
+    logs, chances, n_pulling = 0.0, 1.0, np.uint64(0)
+    for arc in range(*arc_range(csr, node)):
+        neighbor = csr.neighbors[arc]
+        rate = background + _product(space.row, neighbor, fit)
+        chance = 1 - math.exp(-rate)
+        logs, chances = _fold(logs + rate, chances * chance)
+        slope = 1 / chance
+        bend = slope * (slope - 1)
+        for entry in range(fit.starts[neighbor], fit.ends[neighbor]):
+            community, strength = fit.communities[entry], fit.strengths[entry]
+            n_pulling = add(space.pulls, n_pulling, community, strength * slope)
+            space.curvatures[community] += strength * strength * bend
+    return logs + math.log(chances), np.int64(n_pulling)
+
+
+@inline
+def _aim(n_moving: int, room: int, n_pulling: int, fit: Affiliations, space: _Workspace) -> int:
+    """Admit the communities that pull hardest, and scale the gradient entry by entry.
+
+    The gradient is a community's pull less its total. The scale would reach the optimum in one step if
+    the pull came from a single logarithm, and is Newton's near the optimum.
+    """
+    pulling, hardest = space.pulls.keys[:n_pulling], 0.0
+    for community in pulling:
+        if not space.row[community]:
+            hardest = max(hardest, space.pulls.sums[community] / fit.totals[community] - 1)
+    for community in pulling:
+        excess = space.pulls.sums[community] / fit.totals[community] - 1
+        if not space.row[community] and excess > hardest / 2 and n_moving < room:
+            space.moving[n_moving], space.before[n_moving] = community, 0.0
+            n_moving += 1
+    for place in range(n_moving):
+        community = space.moving[place]
+        pull, total = space.pulls.sums[community], max(fit.totals[community], _SETTLED)
+        space.slopes[place] = pull - total
+        scale = pull / (total * (space.curvatures[community] + _SETTLED))
+        before = space.before[place]
+        direction = (pull - total) * scale if pull else -before
+        space.directions[place] = min(max(direction, -before), _STRONGEST - before)
+    for community in pulling:
+        take(space.pulls, community)
+        space.curvatures[community] = 0.0
+    return n_moving
+
+
+@inline
+def _search_line(
+    csr: Csr,
+    node: int,
+    background: float,
+    edge_terms: float,
+    n_moving: int,
+    fit: Affiliations,
+    steps: Floats,
+    space: _Workspace,
+) -> float:
+    """Halve the step until it gains enough, leave the new row in `space.row`, and return the gain."""
+    promised = cost = 0.0
+    for place in range(n_moving):
+        promised += space.slopes[place] * space.directions[place]
+        cost += fit.totals[space.moving[place]] * space.directions[place]
+    step = steps[node]
+    for _ in range(_MOST_HALVINGS if promised > _SETTLED else 0):
+        for place in range(n_moving):
+            space.row[space.moving[place]] = space.before[place] + step * space.directions[place]
+        gain = _edge_terms(csr, node, background, fit, space.row) - edge_terms - step * cost
+        if gain >= _ENOUGH_OF_THE_SLOPE * step * promised:
+            steps[node] = min(step * _STEP_GROWTH, 1.0)
+            return gain
+        step /= 2
+    for place in range(n_moving):
+        space.row[space.moving[place]] = space.before[place]
+    return 0.0

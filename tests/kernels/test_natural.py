@@ -1,0 +1,46 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from coterie import as_graph
+from coterie.kernels.natural import natural_cover
+from tests.support import with_random_weights
+
+
+def naive_cover(graph, alpha):
+    adjacency = nx.to_numpy_array(graph)
+    adjacency += np.diag(adjacency.diagonal())
+
+    def fitness(members):
+        members = list(members)
+        return adjacency[np.ix_(members, members)].sum() / adjacency[members].sum() ** alpha if members else 0
+
+    def best_move(members, nodes):
+        best = max(nodes, key=lambda node: fitness(members ^ {node}), default=None)
+        return {best} if best is not None and fitness(members ^ {best}) > fitness(members) else set()
+
+    cover, covered = [], set()
+    for may_leave in (True, False):
+        for seed in (node for node in graph if node not in covered):
+            members, kept = {seed}, set() if may_leave else {seed}
+            while move := best_move(members, members - kept) or best_move(
+                members, nx.node_boundary(graph, members)
+            ):
+                members ^= move
+            if members - covered:
+                cover.append(members)
+                covered |= members
+    return cover
+
+
+@pytest.mark.parametrize("alpha", [0.6, 0.9, 1, 1.4, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_equals_a_naive_version(alpha, seed):
+    graph = nx.powerlaw_cluster_graph(60, 2, 0.5, seed=seed)
+    graph.add_edges_from((node, node) for node in range(0, 60, 10) if seed % 2)
+    graph = with_random_weights(graph, seed)
+    ours = as_graph(graph)
+    groups, n_new = natural_cover(ours.csr, ours.loops, alpha, np.arange(60))
+    found = [set(members.tolist()) for members in np.split(groups.members, groups.starts[1:-1])]
+    assert found == naive_cover(graph, alpha)
+    assert n_new.sum() == 60
