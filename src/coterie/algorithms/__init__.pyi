@@ -27,3 +27,11 @@ from .propagation.label_propagation import label_propagation as label_propagatio
 from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
 from .spectral.eigenvector import eigenvector as eigenvector
+from .agglomerative.agdl import agdl as agdl
+from .agglomerative.gdmp2 import gdmp2 as gdmp2
+from .agglomerative.greedy_modularity import greedy_modularity as greedy_modularity
+from .agglomerative.walktrap import walktrap as walktrap
+from .divisive.conga import conga as conga
+from .divisive.conga import congo as congo
+from .divisive.girvan_newman import girvan_newman as girvan_newman
+from .edges.hierarchical_link_community import hierarchical_link_community as hierarchical_link_community

@@ -7,6 +7,7 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.core.clustering import Clustering, NodeClustering
+from coterie.core.edge_clustering import EdgeClustering
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.jit import tight_kernel
@@ -72,18 +73,27 @@ class Dendrogram:
         _name_clusters(merges[: self.n_leaves - n_communities], labels)
         return number_by_size(labels)[0]
 
+    def groups(self, n_communities: int) -> Groups:
+        """Return the nodes of each cluster at that cut, as positions."""
+        bound = int(self.leaves.max(initial=0)) + 1
+        # Copies of a node may share a cluster, and edges share their ends.
+        clusters, nodes = np.divmod(np.unique(self.labels(n_communities) * bound + self.leaves.T), bound)
+        return Groups.from_sizes(np.bincount(clusters), nodes)
+
     def cut(self, n_communities: int) -> Clustering:
         """Return the communities at the cut with so many, as a result of the same kind."""
-        if self.result is None:
+        whole = self.result
+        if whole is None:
             raise InputError("This dendrogram belongs to no result; use labels(), or result.dendrogram.")
-        whole, labels = self.result, self.labels(n_communities)
-        n_nodes = len(whole.nodes)
-        pairs = np.unique(labels * n_nodes + self.leaves)  # Copies of a node may share a cluster.
-        groups = Groups.from_sizes(np.bincount(pairs // n_nodes), pairs % n_nodes)
-        found = NodeClustering.from_groups(whole.nodes, groups, dendrogram=whole.details["dendrogram"])
-        found.snapshot, found.graph, found.overlap = whole.snapshot, whole.graph, whole.overlap
-        found.method_name, found.method_parameters = whole.method_name, dict(whole.method_parameters)
-        found.notes = [*whole.notes, f"This is the dendrogram's cut into {n_communities:,}."]
+        found: Clustering
+        if self.leaves.ndim == 2:
+            sources, targets = self.leaves.T
+            found = EdgeClustering.from_labels(whole.nodes, sources, targets, self.labels(n_communities))
+        else:
+            found = NodeClustering.from_groups(whole.nodes, self.groups(n_communities))
+        whole._lend_origin(found)
+        found.overlap, found.details = whole.overlap, {"dendrogram": whole.details["dendrogram"]}
+        found.notes.append(f"This is the dendrogram's cut into {n_communities:,}.")
         if n_communities < self.n_trees:
             found.notes.append(f"The merges end at {self.n_trees:,} trees, so the smallest were joined.")
         return found

@@ -1,0 +1,245 @@
+"""Walktrap: merging communities from which short random walks end alike."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from coterie.algorithms.agglomerative.walks import (
+    Vectors,
+    Walks,
+    add_squared_distances,
+    merge_vectors,
+    product_of,
+    store_vectors,
+)
+from coterie.algorithms.agglomerative.weights import normalized_with_loops
+from coterie.core.arrays import NO_ID, Flags, Floats, Ids
+from coterie.core.clustering import NodeClustering
+from coterie.core.graph import Graph, Weight
+from coterie.core.jit import inline, kernel, tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import require_memory
+from coterie.kernels.edge_ids import number_edges
+from coterie.kernels.heap import Heap, heap_remove, heap_set
+from coterie.kernels.hierarchy import cut_into, scored_by_modularity
+from coterie.kernels.lanes import LANES
+
+_WORK_A_CALL = 2**28
+_LOOKAHEAD = 2048
+_N_SAMPLED = 4 * LANES
+
+
+@algorithm()
+def walktrap(
+    graph: Graph, weight: Weight = "weight", *, steps: Annotated[int, Ge(1), Le(1000)] = 4
+) -> NodeClustering:
+    """Merge adjacent communities from which short random walks end in the same places.
+
+    Ward's method on the walks' distributions builds a dendrogram, which is cut where modularity is
+    highest. Choose it for an accurate hierarchy of a graph of up to some tens of thousands of
+    nodes; `leiden` and `infomap` scale further.
+
+    Parameters
+    ----------
+    steps
+        The length of the walks.
+
+    Returns
+    -------
+    NodeClustering
+        With its modularity in `quality`, and a `dendrogram` whose heights are the paper's σ, the
+        mean squared distance of a node from its community.
+
+    Notes
+    -----
+    O(m·n·steps) time and O(n²) memory where walks reach most nodes, and less where they stay near.
+    A graph whose walks would not fit in memory is refused. As in the authors' program, a distance
+    that a merge leaves unknown is estimated until it is the least. Walks are held in single
+    precision, so distances that agree to about six digits may be taken in either order.
+
+    References
+    ----------
+    .. [1] Pons and Latapy (2005). doi:10.1007/11569596_31
+
+    Examples
+    --------
+    >>> triangles = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)]
+    >>> walktrap(triangles).communities
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    n_nodes = graph.n_nodes
+    walks, vectors = Walks.of(*normalized_with_loops(graph), steps), Vectors.empty(n_nodes)
+    links, heap = _Links.of(walks), Heap.empty(walks.csr.neighbors.size // 2)
+    if n_nodes > 64 * _N_SAMPLED:
+        _require_room_for_vectors(walks, vectors, links.is_walked)
+    merges, costs, n_merges = np.empty((n_nodes, 2), np.uint32), np.empty(n_nodes), 0
+    with Progress("Walking and merging", 2 * n_nodes) as progress:
+        _queue_edges(links, heap, _squared_distances(walks, links.edges, progress))
+        while heap.size[0]:
+            before, n_merges = n_merges, _merge_some(walks, vectors, links, heap, merges, costs, n_merges)
+            progress.advance(n_merges - before)
+    heights = np.cumsum(np.maximum(costs[:n_merges], 0)) / n_nodes
+    return cut_into(graph, scored_by_modularity(graph, merges[:n_merges], heights))
+
+
+class _Links(NamedTuple):
+    """Pairs of adjacent communities; a link lives while the heap holds it, under its cost n·Δσ.
+
+    Link `i` has the halves `2 * i` and `2 * i + 1`, at the communities in `ends`. The halves at a
+    community form a chain from `firsts` through `following`.
+    """
+
+    edges: Ids
+    ends: Ids
+    firsts: Ids
+    following: Ids
+    is_exact: Flags
+    sizes: Floats
+    is_walked: Flags
+    link_to: Ids
+    batch: Ids
+
+    @classmethod
+    def of(cls, walks: Walks) -> "_Links":
+        n_nodes, (ends, edges) = walks.csr.n_nodes, number_edges(walks.csr)
+        return cls(
+            edges,
+            ends.ravel(),
+            np.full(n_nodes, NO_ID),
+            np.empty(ends.size, np.uint32),
+            np.ones(len(ends), bool),
+            np.ones(n_nodes),
+            np.zeros(n_nodes, bool),
+            np.full(n_nodes, NO_ID),
+            np.empty(LANES, np.uint32),
+        )
+
+
+def _require_room_for_vectors(walks: Walks, vectors: Vectors, is_walked: Flags) -> None:
+    """Judge the size of all vectors by a sample. Merging them never adds to it."""
+    n_nodes = walks.csr.n_nodes
+    sample = np.linspace(0, n_nodes - 1, _N_SAMPLED).astype(np.uint32)
+    n_bytes = sum(store_vectors(walks, vectors, batch) for batch in sample.reshape(-1, LANES))
+    is_walked[sample] = True
+    require_memory(
+        n_bytes * n_nodes / _N_SAMPLED,
+        f"walktrap on these {n_nodes:,} nodes",
+        "take fewer steps, or use leiden or infomap, whose memory follows the edges.",
+    )
+
+
+def _squared_distances(walks: Walks, edges: Ids, progress: Progress) -> Floats:
+    """Return the squared distance across each edge, without holding any vector."""
+    csr = walks.csr
+    # Walks that run together should reach the same nodes: sort by the least node near each.
+    linked = np.flatnonzero(csr.degrees())
+    least_near = [np.arange(csr.n_nodes)]
+    for _ in range(min(walks.n_steps, 4)):
+        least = least_near[-1].copy()
+        beside = np.minimum.reduceat(least[csr.neighbors], csr.indptr[linked].astype(np.int64))
+        least[linked] = np.minimum(least[linked], beside)
+        least_near.append(least)
+    columns = np.lexsort(least_near[1:]).astype(np.uint32)
+    distances = np.zeros(edges.size // 2)
+    n_at_once = LANES * (1 + _WORK_A_CALL // (walks.n_steps * edges.size + 1))
+    for first in range(0, columns.size, n_at_once):
+        some = columns[first : first + n_at_once]
+        add_squared_distances(walks, some, edges, distances)
+        progress.advance(some.size)
+    return distances
+
+
+@tight_kernel
+def _queue_edges(links: _Links, heap: Heap, squared_distances: Floats) -> None:
+    for link in range(squared_distances.size):
+        heap_set(heap, link, squared_distances[link] / 2)
+        _chain(links, links.ends[2 * link], 2 * link)
+        _chain(links, links.ends[2 * link + 1], 2 * link + 1)
+
+
+@inline
+def _chain(links: _Links, community: int, half: int) -> None:
+    links.ends[half], links.following[half] = community, links.firsts[community]
+    links.firsts[community] = half
+
+
+@kernel
+def _merge_some(
+    walks: Walks, vectors: Vectors, links: _Links, heap: Heap, merges: Ids, costs: Floats, n_merges: int
+) -> int:
+    work, sizes, norms = 0, links.sizes, vectors.squared_norms
+    while heap.size[0] and work < _WORK_A_CALL:
+        link = heap.items[0]
+        first, second = links.ends[2 * link], links.ends[2 * link + 1]
+        work += sizes.size // 4
+        if not (links.is_walked[first] and links.is_walked[second]):
+            store_vectors(walks, vectors, links.batch[: _choose_batch(links, heap)])
+            work += walks.n_steps * links.edges.size
+        if links.is_exact[link]:
+            merges[n_merges, 0], merges[n_merges, 1], costs[n_merges] = first, second, heap.keys[0]
+            n_merges += 1
+            merge_vectors(vectors, first, second)
+            _merge_links(links, heap, link)
+        else:
+            ratio = sizes[second] / sizes[first]
+            spread = norms[first] * ratio + norms[second] / ratio - 2 * product_of(vectors, first, second)
+            links.is_exact[link] = True
+            _set_cost(heap, link, spread / (sizes[first] + sizes[second]))
+    return n_merges
+
+
+@tight_kernel
+def _set_cost(heap: Heap, link: np.uint32, cost: float) -> None:
+    heap_set(heap, link, cost)
+
+
+@tight_kernel
+def _choose_batch(links: _Links, heap: Heap) -> int:
+    """Pick the nodes without vectors on the first link, and on others that will soon be first."""
+    n_chosen = 0
+    for slot in range(min(heap.size[0], _LOOKAHEAD)):
+        for side in range(2):
+            node = links.ends[2 * heap.items[slot] + side]
+            if not links.is_walked[node]:
+                links.is_walked[node], links.batch[n_chosen] = True, node
+                n_chosen += 1
+                if n_chosen == LANES:
+                    return n_chosen
+    return n_chosen
+
+
+@tight_kernel
+def _merge_links(links: _Links, heap: Heap, merged: np.uint32) -> None:
+    """Give the first end of a link the links of both, with costs by the paper's update."""
+    kept, absorbed = links.ends[2 * merged], links.ends[2 * merged + 1]
+    merged_cost, sizes = heap.keys[heap.slots[merged]], links.sizes
+    heap_remove(heap, merged)
+    half = links.firsts[absorbed]
+    while half != NO_ID:
+        if heap.slots[half // 2] != NO_ID:
+            links.link_to[links.ends[half ^ 1]] = half // 2
+        half = links.following[half]
+    halves = links.firsts[kept], links.firsts[absorbed]
+    links.firsts[kept] = NO_ID
+    for side in range(2):
+        half, own, partner = halves[side], (kept, absorbed)[side], (absorbed, kept)[side]
+        while half != NO_ID:
+            link, other, next_half = half // 2, links.ends[half ^ 1], links.following[half]
+            if heap.slots[link] != NO_ID:
+                twin, links.link_to[other] = links.link_to[other], NO_ID
+                cost = (sizes[own] + sizes[other]) * heap.keys[heap.slots[link]]
+                if side or twin == NO_ID:
+                    cost += sizes[partner] * merged_cost
+                    links.is_exact[link] = False
+                else:
+                    cost += (sizes[partner] + sizes[other]) * heap.keys[heap.slots[twin]] - sizes[
+                        other
+                    ] * merged_cost
+                    links.is_exact[link] &= links.is_exact[twin]
+                    heap_remove(heap, twin)
+                heap_set(heap, link, cost / (sizes[kept] + sizes[absorbed] + sizes[other]))
+                _chain(links, kept, half)
+            half = next_half
+    sizes[kept] += sizes[absorbed]

@@ -1,0 +1,128 @@
+"""Division that may split nodes, by all shortest paths (CONGA) or by the short ones (CONGO)."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge
+
+from coterie.algorithms.divisive.division import Division, divide
+from coterie.core.arrays import Floats
+from coterie.core.clustering import NodeClustering
+from coterie.core.dendrogram import Dendrogram
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.core.parameters import Count, Threads
+from coterie.core.registry import algorithm
+from coterie.core.workers import require_memory
+from coterie.kernels.betweenness import UNLIMITED
+from coterie.kernels.hierarchy import by_rank, cut_into, modularities, require_nodes
+
+
+@algorithm(kind="overlapping")
+def conga(
+    graph: Graph, number_communities: Annotated[int, Ge(0)] = 0, *, threads: Threads = None
+) -> NodeClustering:
+    """Divide the graph by removing edges and by splitting nodes, whose copies make the overlaps.
+
+    It is `girvan_newman` with a second move: a node is split in two if more shortest paths cross
+    between two groups of its edges than run along any edge. Choose it for a graph of up to a few
+    thousand edges; `congo` is its faster, local form.
+
+    Parameters
+    ----------
+    number_communities
+        How many communities to stop at; a graph with more components keeps those. At 0 the cut of
+        the highest modularity is taken, where a node's copies share it in proportion to their edges.
+
+    Returns
+    -------
+    NodeClustering
+        With that modularity in `quality`, and a `dendrogram` whose leaves are the copies.
+
+    Notes
+    -----
+    O(m³) time at worst and O(Σ k²) memory for degrees k. Ties go to an edge, then to earlier nodes.
+
+    References
+    ----------
+    .. [1] Gregory (2007). doi:10.1007/978-3-540-74976-9_12
+
+    Examples
+    --------
+    >>> bow_tie = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (2, 4)]
+    >>> conga(bow_tie).communities
+    [[0, 1, 2], [2, 3, 4]]
+    """
+    return _divide_with_overlaps(graph, number_communities, UNLIMITED, threads)
+
+
+@algorithm(kind="overlapping")
+def congo(
+    graph: Graph, number_communities: Annotated[int, Ge(0)] = 0, height: Count = 2, *, threads: Threads = None
+) -> NodeClustering:
+    """Divide the graph as `conga` does, but count only short paths, so that each step is local.
+
+    Choose it for overlapping communities with a hierarchy in a sparse graph without large hubs.
+    `slpa` and `lfm` scale further.
+
+    Parameters
+    ----------
+    number_communities
+        As for `conga`: how many communities to stop at, or 0 for the cut of the highest modularity.
+    height
+        The most edges that a path may have. The paper uses 2 and 3.
+
+    Returns
+    -------
+    NodeClustering
+        As from `conga`.
+
+    Notes
+    -----
+    About O(n log n) time for bounded degrees and a small height, though a node of degree k alone
+    costs up to O(k³); O(Σ k²) memory.
+
+    References
+    ----------
+    .. [1] Gregory (2008). doi:10.1007/978-3-540-87479-9_45
+
+    Examples
+    --------
+    >>> bow_tie = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (2, 4)]
+    >>> congo(bow_tie, 2).communities
+    [[0, 1, 2], [2, 3, 4]]
+    """
+    return _divide_with_overlaps(graph, number_communities, height, threads)
+
+
+def _divide_with_overlaps(
+    graph: Graph, n_communities: int, height: int, threads: int | None
+) -> NodeClustering:
+    require_nodes(graph, n_communities)
+    division = divide(graph.csr, n_communities or None, threads, height=height, split_nodes=True)
+    heights = by_rank(division.merges, division.n_unordered)
+    scores = _shared_modularities(graph, division)
+    dendrogram = Dendrogram(division.origins, division.merges, heights, scores, division.n_unordered)
+    return cut_into(graph, dendrogram, n_communities or None)
+
+
+def _shared_modularities(graph: Graph, division: Division) -> Floats:
+    """Score each cut, with every edge spread over all pairs of copies of its ends by their shares."""
+    origins, (sources, targets, weights) = division.origins, graph.edge_arrays()
+    n_edges = np.maximum(np.bincount(division.ends.ravel(), minlength=origins.size), 1)
+    shares = n_edges / np.bincount(origins, n_edges)[origins]
+    copies = Groups.from_labels(origins, graph.n_nodes)
+    n_copies = copies.sizes()
+    require_memory(
+        64 * int(n_copies[sources] @ n_copies[targets]),
+        "Scoring the cuts",
+        "ask for fewer communities, or use slpa.",
+    )
+    for _ in range(2):  # Spread one end, then the other.
+        spread, repeats = copies.members[copies.entries_of(sources)], n_copies[sources]
+        sources, targets, weights = (
+            np.repeat(targets, repeats),
+            spread,
+            np.repeat(weights, repeats) * shares[spread],
+        )
+    return modularities(origins.size, division.merges, (sources, targets, weights))

@@ -1,0 +1,215 @@
+"""Shortest-path betweenness on a graph whose edges can be removed and whose nodes can be split.
+
+Scores are one flat array: first each edge's, then, if nodes may be split, a square for each
+original node with the flow through it from each neighbor to each other.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Ints, Offsets
+from coterie.core.csr import Csr
+from coterie.core.jit import inline, tight_kernel
+from coterie.kernels.edge_ids import number_edges
+
+UNLIMITED = 2**31 - 1
+_ONE = np.uint64(1)
+
+
+class Network(NamedTuple):
+    """Node `u` has the slots `starts[u]:stops[u]`. A copy takes over some slots of its original.
+
+    `ranks` holds each slot's place in the original row, which indexes the square that starts at
+    `squares[origins[u]]`; `squares` is empty if nodes are never split. Only paths of at most
+    `height` edges count.
+    """
+
+    starts: Offsets
+    stops: Offsets
+    neighbors: Ids
+    edges: Ids
+    ranks: Ids
+    ends: Ids
+    origins: Ids
+    widths: Ints
+    squares: Ints
+    height: int
+
+    @classmethod
+    def of(cls, csr: Csr, height: int, split_nodes: bool) -> Self:
+        degrees, (ends, edges) = csr.degrees(), number_edges(csr)
+        room = (0, len(ends) if split_nodes else 0)  # A split leaves two edges or more on each side.
+        starts, stops = np.pad(csr.indptr[:-1], room), np.pad(csr.indptr[1:], room)
+        ranks = (np.arange(edges.size, dtype=np.uint64) - np.repeat(csr.indptr[:-1], degrees)).astype(
+            np.uint32
+        )
+        squares = np.cumsum(np.append(len(ends), degrees**2)) if split_nodes else np.empty(0, np.int64)
+        origins = np.arange(starts.size, dtype=np.uint32)
+        return cls(starts, stops, csr.neighbors.copy(), edges, ranks, ends, origins, degrees, squares, height)
+
+    @property
+    def n_scores(self) -> int:
+        return int(self.squares[-1]) if self.squares.size else len(self.ends)
+
+
+class Region(NamedTuple):
+    """The nodes near a change, nearest first.
+
+    The change can alter the paths of a pair only if its two `distances` sum to the reach or less,
+    so one end, the source, is within half the reach. `extent` holds the numbers of nodes and of
+    sources, and the reach. `is_changed` marks the nodes that counted paths leave.
+    """
+
+    nodes: Ids
+    distances: Ids
+    extent: Ints
+    is_changed: Flags
+
+    @classmethod
+    def everything(cls, n_nodes: int, capacity: int) -> Self:
+        distances = np.where(np.arange(capacity) < n_nodes, np.uint32(0), NO_ID)
+        extent = np.array([n_nodes, n_nodes, UNLIMITED])
+        return cls(np.arange(capacity, dtype=np.uint32), distances, extent, np.zeros(capacity, bool))
+
+
+class Search(NamedTuple):
+    """One thread's space for a breadth-first search. `forward` lists the slots on shortest paths."""
+
+    queue: Ids
+    levels: Ids
+    n_paths: Floats
+    credits: Floats
+    forward: Offsets
+    forward_starts: Offsets
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        size = network.starts.size
+        return cls(
+            np.empty(size + 1, np.uint32),
+            np.full(size, NO_ID),
+            np.zeros(size),
+            np.empty(size),
+            np.empty(len(network.ends) + 1, np.uint64),
+            np.zeros(size + 1, np.uint64),
+        )
+
+
+@inline
+def slots_of(network: Network, node: int) -> tuple[np.uint64, np.uint64]:
+    return network.starts[node], network.stops[node]
+
+
+@inline
+def flows_from(network: Network, node: int, slot: int) -> np.uint64:
+    """Return where the flows through a node from one slot start; add the rank of the other slot."""
+    origin = network.origins[node]
+    return np.uint64(network.squares[origin] + network.widths[origin] * network.ranks[slot])
+
+
+@tight_kernel
+def surround(network: Network, region: Region, first: np.uint32, second: np.uint32, reach: int) -> int:
+    """Make the region that of two nodes, and return its number of slots."""
+    nodes, distances = region.nodes, region.distances
+    for node in nodes[: region.extent[0]]:
+        distances[node] = NO_ID
+    nodes[0], nodes[1], distances[first], distances[second] = first, second, 0, 0
+    n_nodes, n_sources, n_slots, head = 2, 0, 0, 0
+    while head < n_nodes:
+        node = nodes[head]
+        head += 1
+        n_sources += 2 * distances[node] <= reach
+        n_slots += np.int64(network.stops[node] - network.starts[node])
+        if distances[node] < reach:
+            for slot in range(*slots_of(network, node)):
+                neighbor = network.neighbors[slot]
+                if distances[neighbor] == NO_ID:
+                    distances[neighbor], nodes[n_nodes] = distances[node] + 1, neighbor
+                    n_nodes += 1
+    region.extent[0], region.extent[1], region.extent[2] = n_nodes, n_sources, reach
+    return n_slots
+
+
+@tight_kernel
+def count_paths(
+    network: Network, region: Region, search: Search, first: int, last: int, sign: float, scores: Floats
+) -> None:
+    """Add or subtract the paths of the region's pairs that start at some of its sources (Brandes)."""
+    queue, n_paths, credits, reach = search.queue, search.n_paths, search.credits, region.extent[2]
+    for source in region.nodes[first:last]:
+        n_expanded, n_found = _search_from(network, search, source)
+        reach_left = reach - region.distances[source]
+        for place in range(n_found - 1, -1, -1):
+            node, onward = queue[np.uint64(place)], 0.0
+            if place < n_expanded:
+                forward = search.forward[search.forward_starts[place] : search.forward_starts[place + 1]]
+                for slot in forward:
+                    credit = credits[network.neighbors[slot]]
+                    scores[network.edges[slot]] += n_paths[node] * credit
+                    onward += credit
+                if onward != 0 and not region.is_changed[node]:
+                    region.is_changed[node] = True
+                if network.squares.size and onward != 0 and place:
+                    _add_flows(network, search, node, forward, scores)
+            # A pair of two sources is met from both its ends.
+            distance = region.distances[node]
+            share = 0.0 if distance > reach_left else 0.5 if 2 * distance <= reach else 1.0
+            credits[node] = sign * share / n_paths[node] + onward
+        for node in queue[:n_found]:
+            search.levels[node], n_paths[node] = NO_ID, 0.0
+
+
+@inline
+def _search_from(network: Network, search: Search, source: np.uint32) -> tuple[int, int]:
+    """Count shortest paths. Return how many nodes were expanded, and how many found."""
+    queue, levels, n_paths, forward = search.queue, search.levels, search.n_paths, search.forward
+    queue[0], levels[source], n_paths[source] = source, 0, 1.0
+    head, tail, n_forward = np.uint64(0), _ONE, np.uint64(0)
+    while head < tail and levels[queue[head]] < network.height:
+        node = queue[head]
+        next_level, first_forward = np.uint32(levels[node] + 1), n_forward
+        for slot in range(*slots_of(network, node)):
+            neighbor = network.neighbors[slot]
+            level = levels[neighbor]
+            queue[tail], forward[n_forward], levels[neighbor] = neighbor, slot, min(level, next_level)
+            tail += np.uint64(level == NO_ID)
+            n_forward += np.uint64(level >= next_level)
+        for entry in range(first_forward, n_forward):
+            n_paths[network.neighbors[forward[entry]]] += n_paths[node]
+        head += _ONE
+        search.forward_starts[head] = n_forward
+    return np.int64(head), np.int64(tail)
+
+
+@inline
+def _add_flows(network: Network, search: Search, node: np.uint32, forward: Offsets, scores: Floats) -> None:
+    for inward in range(*slots_of(network, node)):
+        before = network.neighbors[inward]
+        if search.levels[before] < search.levels[node]:
+            start, n_paths = flows_from(network, node, inward), search.n_paths[before]
+            for slot in forward:
+                scores[start + network.ranks[slot]] += n_paths * search.credits[network.neighbors[slot]]
+
+
+@tight_kernel
+def gather_scores(network: Network, region: Region, scores: Floats, n_rows: int) -> None:
+    """Move the region's scores from later rows, which threads fill, into row 0. No rows clears it."""
+    for node in region.nodes[: region.extent[0]]:
+        if n_rows and not region.is_changed[node]:
+            continue
+        for slot in range(*slots_of(network, node)):
+            _gather(scores, np.uint64(network.edges[slot]), n_rows)
+            if network.squares.size:
+                start = flows_from(network, node, slot)
+                for other in range(*slots_of(network, node)):
+                    _gather(scores, start + network.ranks[other], n_rows)
+
+
+@inline
+def _gather(scores: Floats, entry: np.uint64, n_rows: int) -> None:
+    if not n_rows:
+        scores[0, entry] = 0.0
+    for row in range(1, n_rows):
+        scores[0, entry] += scores[row, entry]
+        scores[row, entry] = 0.0

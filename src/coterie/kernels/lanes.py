@@ -1,0 +1,81 @@
+"""Vector arithmetic on rows of 16 single-precision numbers, which Numba would do one by one.
+
+Each function takes flat contiguous float32 arrays and numbers of rows. No bounds are checked.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from coterie.core.arrays import Floats32
+
+LANES = 16
+_ROW = ir.VectorType(ir.FloatType(), LANES)
+
+
+def zero_rows(n_rows: int) -> Floats32:
+    """Return rows of zeros that each fill one cache line."""
+    padded = np.zeros((n_rows + 1) * LANES, np.float32)
+    return padded[-padded.ctypes.data % 64 // 4 :][: n_rows * LANES]
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
+    """Point at the row that the arguments at `position` and after it name."""
+    data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
+    row = context.cast(builder, arguments[position + 1], signature.args[position + 1], types.intp)
+    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(LANES))]), _ROW.as_pointer())
+
+
+def _shuffled(builder: Any, vector: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(
+        vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks)
+    )
+
+
+def _sum(builder: Any, vector: Any) -> Any:
+    """Add halves, in an order that is the same on every machine."""
+    while (half := vector.type.count // 2) > 0:
+        low, high = (_shuffled(builder, vector, list(range(start, start + half))) for start in (0, half))
+        vector = builder.fadd(low, high)
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+@intrinsic
+def add_scaled(_context: Any, target: Any, target_row: Any, source: Any, source_row: Any, _scale: Any) -> Any:
+    """Add a multiple of a row of `source` to a row of `target`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        written, read = (_address(context, builder, signature, arguments, position) for position in (0, 2))
+        scale = builder.insert_element(ir.Constant(_ROW, None), arguments[4], ir.IntType(32)(0))
+        scaled = builder.fmul(builder.load(read, align=4), _shuffled(builder, scale, [0] * LANES))
+        builder.store(builder.fadd(builder.load(written, align=4), scaled), written, align=4)
+        return context.get_dummy_value()
+
+    return types.void(target, target_row, source, source_row, types.float32), generate
+
+
+@intrinsic
+def squared_distance(_context: Any, first: Any, first_row: Any, second: Any, second_row: Any) -> Any:
+    """Return the squared distance between two rows."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = [builder.load(_address(context, builder, signature, arguments, at), align=4) for at in (0, 2)]
+        difference = builder.fsub(*rows)
+        return _sum(builder, builder.fmul(difference, difference))
+
+    return types.float32(first, first_row, second, second_row), generate
+
+
+@intrinsic
+def row_product(_context: Any, first: Any, first_row: Any, second: Any, second_row: Any) -> Any:
+    """Return the dot product of two rows, worked out in double precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = [builder.load(_address(context, builder, signature, arguments, at), align=4) for at in (0, 2)]
+        doubled = [builder.fpext(row, ir.VectorType(ir.DoubleType(), LANES)) for row in rows]
+        return _sum(builder, builder.fmul(*doubled))
+
+    return types.float64(first, first_row, second, second_row), generate

@@ -1,0 +1,42 @@
+from itertools import combinations
+
+import networkx as nx
+import pytest
+from hypothesis import given
+
+from coterie.algorithms import greedy_modularity
+from tests.algorithms.hierarchies import merged_pairs, to_igraph, untied_graph
+from tests.support import as_sets, karate, small_graphs
+
+
+def test_karate_has_the_published_modularity():
+    found = greedy_modularity(karate())
+    assert list(map(len, found.communities)) == [17, 9, 8]
+    assert found.quality == pytest.approx(0.380671, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_merges_are_igraphs(seed):
+    graph = untied_graph(seed, 600 if seed < 3 else 80)
+    theirs, found = to_igraph(graph).community_fastgreedy("weight"), greedy_modularity(graph)
+    assert merged_pairs(found.dendrogram.to_linkage()) == merged_pairs(theirs.merges)
+    assert as_sets(found) == as_sets(theirs.as_clustering())
+
+
+@given(
+    small_graphs(weighted=True, loops=True, min_edges=1, max_nodes=9)
+    | small_graphs(directed=True, weighted=True, loops=True, min_edges=1, max_nodes=9)
+)
+def test_each_merge_is_a_best_one_of_adjacent_communities(graph):
+    found, undirected = greedy_modularity(graph), graph.to_undirected()
+    dendrogram = found.dendrogram
+    assert dendrogram.n_trees == nx.number_connected_components(undirected)
+    for step in range(len(dendrogram.merges)):
+        before = as_sets(dendrogram.cut(len(graph) - step))
+        best = max(
+            nx.community.modularity(graph, before - {first, second} | {first | second})
+            for first, second in combinations(before, 2)
+            if nx.cut_size(undirected, first, second)
+        )
+        assert dendrogram.scores[step + 1] == pytest.approx(best, abs=1e-6)
+    assert nx.community.modularity(graph, found.communities) == pytest.approx(dendrogram.scores.max())
