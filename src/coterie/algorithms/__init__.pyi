@@ -1,4 +1,12 @@
+from .agglomerative.agdl import agdl as agdl
+from .agglomerative.gdmp2 import gdmp2 as gdmp2
+from .agglomerative.greedy_modularity import greedy_modularity as greedy_modularity
+from .agglomerative.walktrap import walktrap as walktrap
 from .cliques.kclique import kclique as kclique
+from .divisive.conga import conga as conga
+from .divisive.conga import congo as congo
+from .divisive.girvan_newman import girvan_newman as girvan_newman
+from .edges.hierarchical_link_community import hierarchical_link_community as hierarchical_link_community
 from .flow.der import der as der
 from .flow.markov_clustering import markov_clustering as markov_clustering
 from .inference.big_clam import big_clam as big_clam
@@ -27,11 +35,3 @@ from .propagation.label_propagation import label_propagation as label_propagatio
 from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
 from .spectral.eigenvector import eigenvector as eigenvector
-from .agglomerative.agdl import agdl as agdl
-from .agglomerative.gdmp2 import gdmp2 as gdmp2
-from .agglomerative.greedy_modularity import greedy_modularity as greedy_modularity
-from .agglomerative.walktrap import walktrap as walktrap
-from .divisive.conga import conga as conga
-from .divisive.conga import congo as congo
-from .divisive.girvan_newman import girvan_newman as girvan_newman
-from .edges.hierarchical_link_community import hierarchical_link_community as hierarchical_link_community

@@ -15,12 +15,22 @@ def test_karate_has_the_published_modularity():
     assert found.quality == pytest.approx(0.380671, abs=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", range(3, 9))
 def test_merges_are_igraphs(seed):
-    graph = untied_graph(seed, 600 if seed < 3 else 80)
+    graph = untied_graph(seed, 80)
     theirs, found = to_igraph(graph).community_fastgreedy("weight"), greedy_modularity(graph)
     assert merged_pairs(found.dendrogram.to_linkage()) == merged_pairs(theirs.merges)
     assert as_sets(found) == as_sets(theirs.as_clustering())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cuts_of_larger_graphs_are_networkxs(seed):
+    # On two of these, igraph 1.0 passes over the merge of the highest gain.
+    graph = untied_graph(seed, 600)
+    dendrogram = greedy_modularity(graph).dendrogram
+    for count in (400, 40, 4):
+        expected = nx.community.greedy_modularity_communities(graph, "weight", cutoff=count, best_n=count)
+        assert as_sets(dendrogram.cut(count)) == as_sets(expected)
 
 
 @given(
