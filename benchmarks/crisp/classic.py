@@ -55,7 +55,7 @@ def label_propagation(data):
 
         return Contender(f"NetworKit PLP, {threads} thread{'s' * (threads > 1)}", run, nmi(data))
 
-    peer = igraph_method(data, "label_propagation", nmi(data), variant="fast")
+    peer = igraph_method(data, "label_propagation", nmi(data))
     return [ours(data, "label_propagation", nmi(data)), plp(1), plp(2), peer]
 
 
