@@ -66,13 +66,13 @@ def async_fluid(data):
 
 
 def spinglass(data):
-    score, limit = modularity(data), 60 if data.n_nodes > 500 else None
+    score, limit = modularity(data), 30 if data.n_nodes > 500 else None
     peer = igraph_method(data, "spinglass", score, limit, weights=weights_of(data))
     return [ours(data, "spinglass", score), peer]
 
 
 def eigenvector(data):
-    score, limit = modularity(data), 40 if data.n_nodes > 20_000 else None
+    score, limit = modularity(data), 12 if data.n_nodes > 10_000 else None
     peer = igraph_method(data, "leading_eigenvector", score, limit, weights=weights_of(data))
     return [ours(data, "eigenvector", score), peer]
 
@@ -80,14 +80,14 @@ def eigenvector(data):
 def em(data):
     """k is the true number, up to 200."""
     k = min(len(data.truth), 200)
-    peer = [cdlib_method(data, "em", 30, k=k)] if data.n_nodes <= 10_000 else []
+    peer = [cdlib_method(data, "em", 15, k=k)] if data.n_nodes <= 10_000 else []
     return [ours(data, "em", nmi(data), k=k), *peer]
 
 
 def der(data):
     """CDlib has only k = 2."""
     k = min(len(data.truth), 200)
-    peer = [cdlib_method(data, "der", 30)] if data.n_nodes <= 10_000 else []
+    peer = [cdlib_method(data, "der", 15)] if data.n_nodes <= 10_000 else []
     return [ours(data, "der", nmi(data)), *peer, ours(data, "der", nmi(data), f"coterie, k={k}", k=k)]
 
 

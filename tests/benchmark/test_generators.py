@@ -200,3 +200,11 @@ def test_seed_is_fresh_and_the_record_repeats_the_graph(generate, arguments):
 def test_impossible_parameters_are_refused(generate, arguments, options, message):
     with pytest.raises(InputError, match=message):
         generate(*arguments, seed=1, **options)
+
+
+def test_two_communities_get_all_their_outward_edges():
+    graph, truth = LFR(
+        2000, 2, 1, 0.5, min_degree=10, max_degree=10, min_community=1000, max_community=1000, seed=1
+    )
+    assert_keeps_promises(graph, truth, 0.5, 10)
+    assert graph.n_edges >= 9990

@@ -15,6 +15,8 @@ from coterie.kernels.intrinsics import prefetch
 
 _STUBS_A_CALL = 2**21
 _AHEAD = 16
+_STUBS_FOR_EACH_JOIN = 10  # Shuffling again stops when it joins fewer.
+_LEAST_PATIENCE = 4
 
 
 class _Rows(NamedTuple):
@@ -152,16 +154,21 @@ def _join_pools(
                     spare = stub
             own[spare] = own[-1]
             own = own[:-1]
-        shuffle(own, np.int64(stream))
-        n_edges += _pair(rows, own, memberships, apart, max_steps, stream, edges[n_edges:])
+        made, n_made = edges[n_edges:], 0
+        while own.size:
+            stream = random_bits(stream, own.size)
+            shuffle(own, np.int64(stream))
+            n_joined = _pair(rows, own, memberships, apart, made[n_made:])
+            n_made, own = n_made + n_joined, own[: own.size - 2 * n_joined]
+            if _STUBS_FOR_EACH_JOIN * n_joined < own.size:
+                break
+        n_edges += _rewire(rows, own, memberships, apart, max_steps, random_bits(stream, 1), made, n_made)
     return n_edges
 
 
 @tight_kernel
-def _pair(
-    rows: _Rows, stubs: Ids, memberships: Groups, apart: bool, max_steps: int, seed: int, edges: Ids
-) -> int:
-    """Join stubs two by two. A bad pair takes over ends of random edges until the stubs freed can join."""
+def _pair(rows: _Rows, stubs: Ids, memberships: Groups, apart: bool, edges: Ids) -> int:
+    """Join stubs two by two, move the pairs that may not join to the front, and count the edges."""
     n_edges = n_bad = 0
     for stub in range(0, stubs.size, 2):
         if stub + 2 * _AHEAD + 1 < stubs.size:
@@ -176,14 +183,29 @@ def _pair(
         else:
             stubs[n_bad], stubs[n_bad + 1] = first, second
             n_bad += 2
+    return n_edges
 
-    for stub in range(0, n_bad if n_edges else 0, 2):
+
+@tight_kernel
+def _rewire(
+    rows: _Rows,
+    stubs: Ids,
+    memberships: Groups,
+    apart: bool,
+    max_steps: int,
+    seed: int,
+    edges: Ids,
+    n_edges: int,
+) -> int:
+    """Let each bad pair take over ends of random edges until the stubs freed can join. Count all edges."""
+    patience = max_steps
+    for stub in range(0, stubs.size if n_edges else 0, 2):
         first, second = stubs[stub], stubs[stub + 1]
-        stream = random_bits(seed, stubs.size + stub)
+        stream, n_before = random_bits(seed, stub), n_edges
         least = min(_full_degree(rows, first), _full_degree(rows, second))
         for step in range(2 * max_steps):
             # Degrees that no simple graph has should cost hubs their edges, not small nodes.
-            if step >= max_steps and min(_full_degree(rows, first), _full_degree(rows, second)) >= least:
+            if step >= patience and 2 * min(_full_degree(rows, first), _full_degree(rows, second)) > least:
                 break
             edge, side = divmod(np.int64(random_below(stream, step, 2 * n_edges)), 2)
             kept, freed = edges[edge, side], edges[edge, 1 - side]
@@ -197,4 +219,6 @@ def _pair(
                     n_edges += 1
                     break
             first, second = second, first
+        # Failures in a row show that the pairs left are hopeless.
+        patience = min(2 * patience, max_steps) if n_edges > n_before else max(patience // 2, _LEAST_PATIENCE)
     return n_edges

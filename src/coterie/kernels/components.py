@@ -61,9 +61,13 @@ def _unite_entries(csr: Csr, groups: Groups, entry_of: Ids, parents: Ids) -> Non
 @tight_kernel
 def _unite_along_arcs(csr: Csr, groups: Ids, parents: Ids) -> None:
     for node in range(parents.size):
+        group, root = groups[node], find_root(parents, node)
         for arc in range(*arc_range(csr, node)):
             neighbor = csr.neighbors[arc]
-            if groups[neighbor] == groups[node] and parents[neighbor] != parents[node]:
-                unite(parents, node, neighbor)
+            # A mask makes one branch, which is seldom taken; the test of groups is hard to predict.
+            same_group = (np.int64(groups[neighbor] ^ group) - 1) >> 32
+            if same_group & np.int64(parents[neighbor] ^ root):
+                other_root = find_root(parents, neighbor)
+                parents[max(root, other_root)] = root = min(root, other_root)
     for node in range(parents.size):
         parents[node] = find_root(parents, node)

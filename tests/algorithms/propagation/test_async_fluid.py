@@ -68,3 +68,11 @@ def test_nodes_out_of_reach_of_the_sweeps_join_the_nearest_fluid():
 def test_more_fluids_than_nodes_are_refused():
     with pytest.raises(InputError, match="k=35 groups from 34 nodes"):
         async_fluid(karate(), 35)
+
+
+def test_parallel_edges_add_up_but_never_empty_a_fluid():
+    graph = nx.MultiGraph([(0, 1), (2, 3)] + 5 * [(1, 2), (3, 0)])
+    results = [async_fluid(graph, 2, seed=seed) for seed in range(20)]
+    assert all(found.n_communities == 2 for found in results)
+    assert as_sets([[1, 2], [0, 3]]) in map(as_sets, results)
+    assert as_sets([[0, 1], [2, 3]]) not in map(as_sets, results)

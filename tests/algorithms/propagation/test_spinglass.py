@@ -11,7 +11,7 @@ from hypothesis import given
 import coterie
 from coterie.algorithms import spinglass
 from coterie.algorithms.propagation.spinglass import _Bath, _Magnet
-from coterie.core.progress import Progress
+from coterie.core.progress import Progress, listening
 from tests.support import as_sets, karate, small_graphs
 
 
@@ -64,3 +64,13 @@ def test_spins_cap_the_communities_of_each_component(spins):
     found = spinglass(graph, spins, resolution=4, seed=1)
     sides = Counter((min(community) < 40, max(community) < 40) for community in found.communities)
     assert sides == {(True, True): spins, (False, False): spins}
+
+
+def test_isolated_nodes_do_not_lengthen_the_schedule():
+    def count_steps(graph):
+        steps = []
+        with listening(lambda *report: steps.append(report)):
+            spinglass(graph, seed=1)
+        return len(steps)
+
+    assert count_steps(nx.disjoint_union(karate(), nx.empty_graph(50))) < 1.5 * count_steps(karate())

@@ -7,7 +7,7 @@ import numpy as np
 from coterie.algorithms.propagation.votes import prefetch_rows
 from coterie.core.arrays import Floats, Floats32, Ids, Ints
 from coterie.core.clustering import NodeClustering
-from coterie.core.csr import Csr, arc_range
+from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups, number_by_size
@@ -107,7 +107,7 @@ def _densest(csr: Csr, node: int, fluids: _Fluids, tally: Tally, seed: int) -> n
     own, dry = labels[node], sizes.size - 1
     n_fluids = add(tally, np.uint64(0), own, np.float32(1))
     for arc in range(*arc_range(csr, node)):
-        n_fluids = add(tally, n_fluids, labels[csr.neighbors[arc]], np.float32(1))
+        n_fluids = add(tally, n_fluids, labels[csr.neighbors[arc]], np.float32(arc_weight(csr, arc)))
     tally.sums[dry] = -0.0
     own_votes, rival_votes, best = take(tally, own), np.float32(0), 0.0
     for entry in range(np.uint64(1), n_fluids):
@@ -135,7 +135,8 @@ def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int) -> in
         prefetch_rows(csr, order, turn)
         node = order[turn]
         own = labels[node]
-        if leads[node] * smallest >= sizes[own]:  # Not even the densest fluid could win it.
+        # Skip a node that not even the densest fluid could win. A fluid's last node always stays.
+        if leads[node] * smallest >= sizes[own] or sizes[own] == 1:
             continue
         fluid = _densest(csr, node, fluids, tally, seed)
         if fluid != own:

@@ -68,12 +68,11 @@ def label_propagation(graph: Graph, weight: Weight = "weight", *, seed: Seed = N
 
 @inline
 def _majority(csr: Csr, node: int, labels: Ids, tally: Tally, keep_tie: bool, stream: int) -> np.uint32:
-    n_labels = np.uint64(0)
+    n_labels, most = np.uint64(0), 0.0
     for arc in range(*arc_range(csr, node)):
-        n_labels = add(tally, n_labels, labels[csr.neighbors[arc]], arc_weight(csr, arc))
-    most = 0.0
-    for entry in range(n_labels):
-        most = max(most, tally.sums[tally.keys[entry]])
+        label, vote = labels[csr.neighbors[arc]], arc_weight(csr, arc)
+        most = max(most, tally.sums[label] + vote)
+        n_labels = add(tally, n_labels, label, vote)
     stays = n_labels == 0 or (keep_tie and tally.sums[labels[node]] >= _TIE * most)
     n_tied = np.uint64(0)
     for entry in range(n_labels):

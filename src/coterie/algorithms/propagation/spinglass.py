@@ -32,17 +32,20 @@ _WORK_A_CALL = 2**27
 class _Magnet(NamedTuple):
     """Two nodes of one spin lower the energy by their edge's weight less the product of their pulls.
 
-    Components do not feel each other, and `parts` lists their nodes.
+    Components do not feel each other, and `parts` lists their nodes. Only the `n_linked` nodes
+    that have neighbours are swept, and they come first.
     """
 
     csr: Csr
     pulls: Floats
     spins: Ids
     parts: Groups
+    n_linked: int
 
     @classmethod
     def of(cls, csr: Csr, pulls: Floats, spins: Ids) -> Self:
-        return cls(csr, frozen(pulls), spins, Groups.from_labels(*number_by_size(components(csr))))
+        parts = Groups.from_labels(*number_by_size(components(csr)))
+        return cls(csr, frozen(pulls), spins, parts, int(np.count_nonzero(csr.degrees())))
 
 
 class _Bath:
@@ -54,14 +57,14 @@ class _Bath:
 
     def sweep(self, magnet: _Magnet, temperature: float, n_sweeps: int = 1) -> float:
         """Return the changes as a share of those that pure chance would make."""
-        n_nodes, n_changes = magnet.spins.size, 0
+        n_nodes, n_changes = magnet.n_linked, 0
         work = n_sweeps * (n_nodes * self._n_spins + magnet.csr.neighbors.size)
         totals, bonds = np.zeros((2, self._n_spins))
         for steps in spans(n_sweeps * n_nodes, 1 + work // _WORK_A_CALL):
             seed = int(self._rng.integers(2**63))
             n_changes += _heat_bath(magnet, totals, bonds, self._noise, temperature, seed, *steps)
             self._progress.advance()
-        return n_changes / (n_sweeps * n_nodes * (1 - 1 / self._n_spins))
+        return n_changes / (n_sweeps * max(n_nodes, 1) * (1 - 1 / self._n_spins))
 
     def quench(self, magnet: _Magnet) -> bool:
         """Move nodes to their best spins until none gains, and tell whether any moved."""
@@ -168,12 +171,12 @@ def _heat_bath(
     The spin whose field plus Gumbel noise is largest has the Boltzmann distribution, so a step
     needs one random offset into a table of noise and no exponential.
     """
-    csr, pulls, spins, (starts, order) = magnet
-    n_changes, turn, next_part = 0, first % spins.size, 0
+    csr, pulls, spins, (starts, order), n_linked = magnet
+    n_changes, turn, next_part = 0, first % n_linked, 0
     while starts[next_part] < turn:
         next_part += 1
     for step in range(first, end):
-        if turn == spins.size:
+        if turn == n_linked:
             turn = next_part = 0
         if turn == starts[next_part]:
             next_part += 1
@@ -193,7 +196,7 @@ def _heat_bath(
             field = bonds[spin] - pull * totals[spin] + temperature * noise[offset + spin]
             bonds[spin] = 0
             best, top = spin if field > top else best, max(top, field)
-        if best != own and pull > 0:
+        if best != own:
             spins[node] = best
             totals[own] -= pull
             totals[best] += pull

@@ -12,7 +12,7 @@ from coterie.core.progress import Progress
 MAX_STEPS = 4000
 
 _RESIDUAL = 1e-9  # Relative to the matrix's norm.
-_STEPS_BETWEEN_CHECKS = 12
+_STEPS_BETWEEN_CHECKS = 20
 _WORK_A_CALL = 2**28
 
 

@@ -1,0 +1,82 @@
+"""The generators beside NetworKit's and networkx's: `generators [lfr|others] [NODES ...]`."""
+
+import networkit
+import networkx as nx
+import numpy as np
+
+from benchmarks.harness import Contender, compare, print_comparisons
+from coterie import benchmark
+
+BOUNDS = {"average_degree": 20, "max_degree": 50, "min_community": 20, "max_community": 100}
+MIXING = 0.3
+QUALITY = "Mixing / mean degree"
+
+
+def ours(name, generate, *arguments, **options):
+    def score(planted):
+        return planted[1].mixing, planted[1].average_degree
+
+    return Contender(name, lambda seed: generate(*arguments, seed=seed, **options), score)
+
+
+def score_networkit(planted):
+    graph, partition = planted
+    inside = networkit.community.Coverage().getQuality(partition, graph)
+    return 1 - inside, 2 * graph.numberOfEdges() / graph.numberOfNodes()
+
+
+def networkit_lfr(n_nodes, threads):
+    def run(seed):
+        networkit.setNumberOfThreads(threads)
+        networkit.setSeed(seed, False)
+        generator = networkit.generators.LFRGenerator(n_nodes)
+        generator.generatePowerlawDegreeSequence(BOUNDS["average_degree"], BOUNDS["max_degree"], -2)
+        generator.generatePowerlawCommunitySizeSequence(BOUNDS["min_community"], BOUNDS["max_community"], -1)
+        generator.setMu(MIXING)
+        return generator.generate(), generator.getPartition()
+
+    return Contender(f"NetworKit, {threads} thread{'s' * (threads > 1)}", run, score_networkit)
+
+
+def networkx_generator(generate, attribute, *arguments, **options):
+    def score(graph):
+        homes = graph.nodes(data=attribute)
+        return np.mean([homes[u] != homes[v] for u, v in graph.edges]), 2 * graph.size() / len(graph)
+
+    return Contender("networkx", lambda seed: generate(*arguments, seed=seed, **options), score, limit=20)
+
+
+def lfr_cases(n_nodes):
+    contenders = [ours("coterie", benchmark.LFR, n_nodes, 2, 1, MIXING, **BOUNDS)]
+    contenders += [networkit_lfr(n_nodes, threads) for threads in (1, 2)]
+    if n_nodes <= 10_000:  # networkx refuses tau2=1.
+        generate = nx.LFR_benchmark_graph
+        contenders.append(networkx_generator(generate, "community", n_nodes, 2, 1.01, MIXING, **BOUNDS))
+    yield f"LFR, {n_nodes:,} nodes", contenders
+
+
+def other_cases(n_nodes):
+    laws, blocks = (n_nodes, 2, 1, MIXING), (n_nodes // 100, 100, 14 / 99, 6 / (n_nodes - 100))
+    for name, generate, options in (
+        ("LFR, 10% overlapping", benchmark.LFR, {"overlapping_nodes": n_nodes // 10}),
+        ("LFR, weighted", benchmark.LFR, {"weight_mixing": 0.2}),
+        ("ABCD", benchmark.ABCD, {}),
+    ):
+        yield f"{name}, {n_nodes:,} nodes", [ours("coterie", generate, *laws, **BOUNDS, **options)]
+    peers = [networkx_generator(nx.planted_partition_graph, "block", *blocks)] if n_nodes <= 10_000 else []
+    yield f"PP, {n_nodes:,} nodes", [ours("coterie", benchmark.PP, *blocks), *peers]
+
+
+def main(part=None, *sizes):
+    parts = {
+        "lfr": (lfr_cases, (1000, 10_000, 100_000, 1_000_000)),
+        "others": (other_cases, (10_000, 1_000_000)),
+    }
+    for name in [part] if part else parts:
+        cases, usual_sizes = parts[name]
+        rows = (
+            (case, compare(contenders, repeats=3 if n_nodes < 10**6 else 1))
+            for n_nodes in map(int, sizes or usual_sizes)
+            for case, contenders in cases(n_nodes)
+        )
+        print_comparisons(rows, QUALITY)
