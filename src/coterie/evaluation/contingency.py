@@ -29,11 +29,30 @@ class Side:
     @cached_property
     def by_node(self) -> Groups:
         """The communities of each node, ascending."""
-        if self.overlaps:
-            return self.groups.inverted(self.memberships.size)
-        labels = np.empty(self.memberships.size, np.uint32)
-        labels[self.groups.members] = np.repeat(np.arange(self.sizes.size, dtype=np.uint32), self.sizes)
-        return Groups.from_sizes(self.memberships, labels[self.memberships > 0])
+        return self.groups.inverted(self.memberships.size)
+
+
+class _LabelledSide(Side):
+    """A clustering without overlap, whose labels spare most of the work of grouping and counting."""
+
+    def __init__(self, clustering: Clustering) -> None:
+        self._clustering, self.sizes = clustering, clustering.sizes
+        self.memberships, self.overlaps = (clustering.labels >= 0).astype(np.int64), False
+
+    @cached_property
+    def groups(self) -> Groups:
+        return self._clustering.groups
+
+    @cached_property
+    def by_node(self) -> Groups:
+        labels = self._clustering.labels
+        return Groups.from_sizes(self.memberships, labels.astype(np.uint32)[labels >= 0])
+
+
+def _side(clustering: Clustering) -> Side:
+    if clustering.shares_nodes:
+        return Side(clustering.groups, len(clustering.nodes))
+    return _LabelledSide(clustering)
 
 
 class Cells(NamedTuple):
@@ -58,20 +77,19 @@ class Contingency:
         first, second = as_pair(first, second)
         refuse_empty(first)
         refuse_empty(second)
-        groups, n_ids = second.groups, len(first.nodes)
-        if first.nodes != second.nodes:
-            ids = first.nodes.find(second.nodes)
-            n_strangers = int(np.count_nonzero(ids < 0))
-            if n_strangers == ids.size and isinstance(first.nodes[0], str) != isinstance(
-                second.nodes[0], str
-            ):
-                raise InputError(
-                    f"The clusterings have no node in common: one has nodes like {first.nodes[0]!r} and the "
-                    f"other like {second.nodes[0]!r}. Give both the same type of label."
-                )
-            ids[ids < 0] = np.arange(n_ids, n_ids + n_strangers)
-            groups, n_ids = Groups.of(groups.starts, ids[groups.members]), n_ids + n_strangers
         of_edges = "edge" in (first.member_noun, second.member_noun)
+        if first.nodes == second.nodes:
+            return cls(_side(first), _side(second), of_edges=of_edges)
+        ids = first.nodes.find(second.nodes)
+        n_strangers = int(np.count_nonzero(ids < 0))
+        if n_strangers == ids.size and isinstance(first.nodes[0], str) != isinstance(second.nodes[0], str):
+            raise InputError(
+                f"The clusterings have no node in common: one has nodes like {first.nodes[0]!r} and the "
+                f"other like {second.nodes[0]!r}. Give both the same type of label."
+            )
+        n_ids = len(first.nodes) + n_strangers
+        ids[ids < 0] = np.arange(len(first.nodes), n_ids)
+        groups = Groups.of(second.groups.starts, ids[second.groups.members])
         return cls(Side(first.groups, n_ids), Side(groups, n_ids), of_edges=of_edges)
 
     @cached_property
