@@ -43,7 +43,7 @@ def files(given, folder):
     yield f"{given.name}, integers", compare(contenders, 5)
     named = _write(given.sources, given.targets, folder / "names.tsv", True, given.weights)
     peer = Contender("igraph", lambda _: igraph.Graph.Read_Ncol(named, directed=False), igraph.Graph.ecount)
-    yield f"{given.name}, names", compare([_ours(named), peer])
+    yield f"{given.name}, names", compare([_ours(named), peer], 5)
 
 
 def objects(given, _folder):
@@ -75,7 +75,7 @@ def growth(given, folder):
 
 
 def _once_and_tenfold(small, large):
-    return compare([_ours(small), replace(_ours(large), name="ten times the size")], 2)
+    return compare([_ours(small), replace(_ours(large), name="ten times the size")])
 
 
 def command(given, folder):

@@ -22,9 +22,8 @@ def edges(run):
 
 
 @pytest.fixture
-def received(monkeypatch):
+def received():
     """Register the method `probe`, and return the arguments that it gets."""
-    monkeypatch.setattr(registry, "_methods", dict(registry._methods))
     arguments = {}
 
     @coterie.algorithm()
@@ -53,7 +52,8 @@ def received(monkeypatch):
             raise KeyboardInterrupt
         return coterie.NodeClustering.from_labels(graph, np.zeros(graph.n_nodes, int))
 
-    return arguments
+    yield arguments
+    del registry._methods["probe"]
 
 
 def in_new_process(*arguments, **options):
@@ -166,6 +166,15 @@ def test_algorithms_lists_and_describes(run, received):
 def test_warm_up_calls_the_method(run, received):
     assert run("warm-up", "probe").status == 0
     assert received["graph"].n_nodes > 0
+
+
+@pytest.mark.parametrize("name", registry.method_names())
+def test_every_method_has_its_flags(run, name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    status, out, _ = run("detect", "-a", name, "--help")
+    assert status == 0
+    for parameter in registry.find_method(name).parameters:
+        assert f"-{parameter.replace('_', '-')} " in out
 
 
 def test_version(run):

@@ -52,6 +52,14 @@ def test_a_bad_cell_is_refused(write, message, tmp_path):
         read_graph(tmp_path / "book.xlsx")
 
 
+def test_a_long_string_counts_in_every_cell_that_shares_it(tmp_path):
+    rows = [("source", "target", "note"), *((0, 1, "x" * 10_000) for _ in range(100))]
+    pl.DataFrame(rows[1:], rows[0], orient="row").write_parquet(tmp_path / "edges.parquet")
+    for file in (workbook(Sheet1=rows), tmp_path / "edges.parquet"):
+        with size_limit(500_000), pytest.raises(InputError, match="more than its limit"):
+            read_graph(file)
+
+
 def test_parquet_keeps_types_and_other_columns(tmp_path):
     frame = pd.DataFrame({"src": ["1", "2"], "dst": ["2", "3"], "year": [2020, 2021]}, index=[5, 2])
     frame.to_parquet(tmp_path / "edges")

@@ -73,7 +73,6 @@ _NODES = NodeParameter(_nodes, "NODES", "Here, labels with commas between them, 
 NODE_PARAMETERS = {
     "seeds": _NODES,
     "seed_node": _NODES._replace(read=_one_node),
-    "fixed_nodes": _NODES,
     "initial_membership": NodeParameter(
         _membership, "FILE", "Here, a file of communities, such as an earlier output."
     ),

@@ -98,7 +98,7 @@ def _scatter_arcs(
 def _inspect_rows(rows: Csr) -> int:
     repeats = False
     for node in range(rows.indptr.size - 1):
-        previous = -1
+        previous = np.int64(-1)
         for arc in range(rows.indptr[node], rows.indptr[node + 1]):
             neighbor = np.int64(rows.neighbors[arc])
             if neighbor < previous:

@@ -21,7 +21,7 @@ _USUAL_ENDS = [
 _USUAL_WEIGHTS = (
     {"weight", "weights", "edgeweight"},
     {"combinedscore"},
-    {"value", "score", "count", "strength", "similarity", "frequency", "freq", "w", "wt"},
+    {"value", "score", "count", "strength", "similarity", "rating", "frequency", "freq", "w", "wt"},
 )
 _USUAL_OTHERS = {"time", "timestamp", "date", "year", "layer", "type", "label", "interaction", "relation"}
 _USUAL_OTHERS |= {

@@ -20,4 +20,10 @@ def graph_from_indices(indices: Ints, ends: Ints, columns: Mapping[str, Array], 
     pairs = np.sort(first * len(nodes) + second)
     multigraph = bool((pairs[1:] == pairs[:-1]).any())
     weight_column = OWN_WEIGHTS if OWN_WEIGHTS in columns else None
-    return Graph(nodes, Records(sources, targets, columns), directed, weight_column, multigraph)
+    return Graph(
+        nodes,
+        Records(sources.astype(np.uint32), targets.astype(np.uint32), columns),
+        directed,
+        weight_column,
+        multigraph,
+    )

@@ -1,19 +1,22 @@
 """Columns of node labels as sorted nodes and positions among them."""
 
 import secrets
-from itertools import chain, count
+from itertools import accumulate, chain, count
+from typing import cast
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Ids, Ints, frozen
+from coterie.core.arrays import Array, Ids, frozen
 from coterie.core.errors import counted
 from coterie.core.jit import tight_kernel
 from coterie.core.nodes import Nodes
+from coterie.core.workers import spans
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
 _MAX_TYPED_LABELS = 100_000  # More come from a machine, which makes no slips.
+_ROWS_A_SLICE = 2**18
 _TABLE_SLOTS_A_LABEL = 4
 
 
@@ -36,7 +39,7 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     """Return the distinct labels of columns without nulls, and each column as positions in them."""
     types = {column.dtype for column in columns if len(column)}
     if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
-        return number_integers([column.cast(pl.Int64).to_numpy() for column in columns])
+        return _number_integers([column.cast(pl.Int64) for column in columns])
     if types and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
         return _number_by_hash([column.cast(pl.String) for column in columns])
     listed = [column.to_list() for column in columns]
@@ -73,35 +76,41 @@ def _fits_int64(column: pl.Series) -> bool:
     return column.dtype == pl.Int64 or not column.cast(pl.Int64, strict=False).has_nulls()
 
 
-def number_integers(columns: list[Ints]) -> tuple[Nodes, list[Ids]]:
-    """Do what `number_labels` does, through a table of all ids where they lie close together."""
-    if not any(map(len, columns)):
-        return Nodes([]), [column.astype(np.uint32) for column in columns]
-    lowest = min(int(column.min()) for column in columns if column.size)
-    span = max(int(column.max()) for column in columns if column.size) - lowest + 1
+def _number_integers(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
+    """Number integers through a table of all ids, where they lie close together."""
+    # Pieces stay in the processor's cache, where a copy of a whole column would be new memory.
+    pieces = [[piece.to_numpy() for piece in column.get_chunks() if len(piece)] for column in columns]
+    lowest = min(int(piece.min()) for piece in chain(*pieces))
+    span = max(int(piece.max()) for piece in chain(*pieces)) - lowest + 1
     if span > _TABLE_SLOTS_A_LABEL * sum(map(len, columns)):
-        return _number_by_hash(list(map(pl.Series, columns)))
-    offsets = [column - lowest if lowest else column for column in columns]
+        return _number_by_hash(columns)
     present = np.zeros(span, bool)
-    for column in offsets:
-        present[column] = True
+    for piece in chain(*pieces):
+        present[piece - lowest] = True
     position_of = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
-    return Nodes(np.flatnonzero(present) + lowest), [position_of.take(column) for column in offsets]
+    positions = [np.empty(len(column), np.uint32) for column in columns]
+    for column, numbered in zip(pieces, positions, strict=True):
+        for piece, end in zip(column, accumulate(map(len, column)), strict=True):
+            position_of.take(piece - lowest, out=numbered[end - len(piece) : end], mode="clip")
+    return Nodes(np.flatnonzero(present) + lowest), positions
 
 
 def _number_by_hash(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
     """Number labels by their hashes, which is faster than Polars' categories."""
     labels = pl.concat(columns)
+    slices = spans(len(labels), len(labels) // _ROWS_A_SLICE)
     for attempt in count():
         hashes = labels.hash(secrets.randbits(63))
-        room = 2 ** ((hashes.approx_n_unique() * 9 // 8).bit_length() + attempt)
+        room = 2 ** ((cast(int, hashes.approx_n_unique()) * 9 // 8).bit_length() + attempt)
         firsts, codes = np.empty(room, np.uint32), np.empty(len(labels), np.uint32)
         n_distinct = _number_hashes(
             frozen(hashes.to_numpy()), np.zeros((2 * room, 2), np.uint64), codes, firsts
         )
         distinct = labels.gather(firsts[:n_distinct])
         # Else there was too little room, or two labels had one hash.
-        if n_distinct and distinct.gather(codes).equals(labels):
+        if n_distinct and all(
+            distinct.gather(codes[start:end]).equals(labels[start:end]) for start, end in slices
+        ):
             break
     order = distinct.arg_sort().to_numpy()
     ranks = np.empty(n_distinct, np.uint32)

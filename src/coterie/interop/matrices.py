@@ -74,8 +74,10 @@ def from_array(source: Array, _weight: str | None) -> Graph:
             f"An array of the shape {array.shape} is neither a square adjacency matrix nor a row an edge, "
             "with two integer node ids and perhaps a weight."
         )
-    from coterie.interop.labels import number_integers
+    import polars as pl
 
-    nodes, positions = number_integers(list(ends.T.astype(np.int64)))
+    from coterie.interop.labels import number_labels
+
+    nodes, positions = number_labels(*map(pl.Series, ends.T.astype(np.int64, order="C")))
     columns = {OWN_WEIGHTS: array[:, 2].copy()} if array.shape[1] == 3 else {}
     return Graph(nodes, Records(positions[0], positions[1], columns), False, next(iter(columns), None))

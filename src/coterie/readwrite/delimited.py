@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ints
+from coterie.core.arrays import Ids
 from coterie.core.errors import counted
 from coterie.core.progress import Progress
 from coterie.interop.columns import ReadOptions
@@ -40,7 +40,7 @@ class Table:
 
     file: Source
     frame: pl.DataFrame
-    lines: Ints
+    lines: Ids
     header: Row | None
     separator: str
     opening_comments: list[str]
@@ -129,8 +129,8 @@ def _with_corner(header: Row, body: list[Row]) -> Row:
 
 def _read_rows(
     file: Source, data: bytes, dialect: Dialect, start: Cursor, width: int, header: Row | None
-) -> tuple[pl.DataFrame, Ints]:
-    frames, lines = [], [np.empty(0, np.int64)]
+) -> tuple[pl.DataFrame, Ids]:
+    frames, lines = [], [np.empty(0, np.uint32)]
     n_needed = 0 if header is None else width
     shortest = (width, 0)
     with Progress(f"Reading {file.file_name}", len(data)) as progress:
@@ -142,7 +142,7 @@ def _read_rows(
                 narrowest = int(block.widths.argmin())
                 shortest = min(shortest, (int(block.widths[narrowest]), int(block.lines[narrowest])))
                 frames.append(block.frame(n_needed))
-                lines.append(block.lines.copy())
+                lines.append(block.lines.astype(np.uint32))
             if block.fault:
                 raise file.error(block.fault, block.end.line)
             progress.advance(block.end.position - start.position)
@@ -168,8 +168,8 @@ def _check_widths(
 
 
 def _without_repeated_header(
-    frame: pl.DataFrame, lines: Ints, header: Row, notes: list[str]
-) -> tuple[pl.DataFrame, Ints]:
+    frame: pl.DataFrame, lines: Ids, header: Row, notes: list[str]
+) -> tuple[pl.DataFrame, Ids]:
     """Drop the headers that joining files leaves among the rows."""
     named = [(column, name) for column, name in zip(frame, header, strict=True) if name]
     if not named or any(column.dtype != pl.String for column, _ in named):

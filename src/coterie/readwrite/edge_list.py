@@ -106,11 +106,12 @@ def _unnamed_columns(table: Table, options: ReadOptions, notes: list[str]) -> tu
                 f"column {after_ends} (counting from 0) could hold times or weights; say which with "
                 f"time={after_ends} or weight={after_ends}, or ignore it with weight=None."
             )
-        notes.append(
-            f"There is no header, so the {'third' if after_ends == _THIRD else 'next'} column is the weight."
-        )
+        ordinal = "third" if after_ends == _THIRD else "next"
+        notes.append(f"There is no header, so the {ordinal} column is the weight.")
         frame = frame.drop(after_ends).with_columns(weights.alias(OWN_WEIGHTS))
         roles = roles._replace(weight=OWN_WEIGHTS)
+    elif options.source is None and after_ends in free and after_ends not in numeric:
+        notes.append(f"There is no header, so the first two of {len(names)} columns are the ends.")
     return frame, roles
 
 

@@ -17,6 +17,7 @@ from coterie.readwrite.source import Source, check_expansion
 
 _BYTES_A_CELL = 8
 _HEADER_ROWS = 30
+_STRING_CELL = r"""\bt\s*=\s*["']s["'][^>]*>\s*<[^>]*>\s*[0-9]+"""
 _CELL_ADDRESS = r"""\br\s*=\s*["']\$?[A-Za-z]*\$?[0-9]+"""
 
 
@@ -62,22 +63,29 @@ def _checked_archive(file: Source) -> bytes:
     if "[Content_Types].xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
         raise file.error("only .xlsx and .xls workbooks can be read; save it as .xlsx or CSV.")
     check_expansion(sum(member.file_size for member in archive.infolist()), file)
+    strings = [archive.read(member) for member in archive.namelist() if "sharedstrings" in member.lower()]
+    string_sizes = pl.Series(map(len, re.split(rb"<(?:\w+:)?si\b", b"".join(strings))[1:]), dtype=pl.Int64)
     with zipfile.ZipFile(copied := io.BytesIO(), "w") as copy:
         for member in dict.fromkeys(archive.namelist()):
             content = archive.read(member)
             if b"sheetData" in content:
-                # The parser lays out every cell up to the farthest one.
-                check_expansion(_BYTES_A_CELL * _cells_spanned(content), file)
+                check_expansion(_bytes_in_memory(content, string_sizes), file)
                 content = content.replace(b' t="e"', b' t="str"')
             copy.writestr(member, content)
     return copied.getvalue()
 
 
-def _cells_spanned(sheet: bytes) -> int:
-    addresses = pl.Series([sheet.decode("latin-1")]).str.extract_all(_CELL_ADDRESS).explode().drop_nulls()
+def _bytes_in_memory(sheet: bytes, string_sizes: pl.Series) -> int:
+    """The parser lays out every cell up to the farthest one, and copies a shared string into each."""
+    text = pl.Series([sheet.decode("latin-1")])
+    addresses, strings = (
+        text.str.extract_all(each).explode().drop_nulls() for each in (_CELL_ADDRESS, _STRING_CELL)
+    )
+    used = strings.str.extract(r"([0-9]{1,18})$").cast(pl.Int64)
+    n_characters = int(string_sizes.gather(used.filter(used < len(string_sizes))).sum())
     rows = addresses.str.extract(r"([0-9]{1,18})$").cast(pl.Int64).unique()
     columns = addresses.str.extract(r"([A-Za-z]+)\$?[0-9]+$").drop_nulls().unique()
-    return max(rows, default=1) * max(map(_column_number, columns), default=1)
+    return n_characters + _BYTES_A_CELL * max(rows, default=1) * max(map(_column_number, columns), default=1)
 
 
 def _column_number(letters: str) -> int:

@@ -156,7 +156,7 @@ def _tidy_rows(
             else:
                 while _ZERO <= _byte(text, at) <= _NINE:
                     tidy[np.uint64(end)] = _byte(text, at)
-                    at, end, value = at + 1, end + 1, 10 * value + np.int64(_byte(text, at)) - _ZERO
+                    at, end, value = at + 1, end + 1, 10 * value + _byte(text, at) - _ZERO
                 n_digits = end - start
                 # networkx ends a line with a dictionary of attributes, which holds spaces.
                 is_dictionary = by_spaces and width == 2 and not n_digits and _byte(text, at) == _BRACE
@@ -249,5 +249,5 @@ def _plain_integer(tidy: Array, start: int, end: int) -> int:
     for at in range(first, end):
         if not _ZERO <= _byte(tidy, at) <= _NINE:
             return _NO_INTEGER
-        value = 10 * value + np.int64(_byte(tidy, at)) - _ZERO
+        value = 10 * value + _byte(tidy, at) - _ZERO
     return value if first == start else -value

@@ -37,7 +37,7 @@ def read_numbers(
         numbers = column.cast(pl.Float64, strict=False)
         if numbers.null_count() == column.null_count() and numbers.is_finite().all():
             return numbers
-    cells = column.set(column.is_in(MISSING).fill_null(False), None)  # type: ignore[arg-type]
+    cells = column.set(column.is_in(MISSING).fill_null(False), None)
     readings = {mark: _read_with(cells, mark) for mark in decimal or ".,"}
     failures = {mark: cells.is_not_null() & numbers.is_null() for mark, numbers in readings.items()}
     valid = [mark for mark, failed in failures.items() if not failed.any()]

@@ -17,7 +17,13 @@ def read_parquet_table(file: Source) -> pl.DataFrame:
         table = pl.scan_parquet(file.data)
         n_cells = table.select(pl.len()).collect().item() * len(table.collect_schema())
         check_expansion(_BYTES_A_CELL * n_cells, file)
-        return table.collect()
+        frame = table.collect()
+        # Equal strings share their bytes here, but not once they are a graph's attributes.
+        texts = (
+            column.cast(pl.String) for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        )
+        check_expansion(sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts), file)
+        return frame
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise file.error(f"this is not a whole Parquet file ({reason}); write or copy it again.") from None

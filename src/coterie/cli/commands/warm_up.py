@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _N_CLIQUES, _CLIQUE_SIZE = 8, 6
 # A value for each parameter that has no default, by name or else by type.
-_EXAMPLES: dict[str, Any] = {"seeds": [0, 1, 2], "seed_node": 0}
+_EXAMPLES: dict[str, Any] = {"seeds": ["n0", "n1", "n2"], "seed_node": "n0"}
 
 
 def warm_up(
@@ -51,7 +51,7 @@ def _small_graphs() -> list["Graph"]:
     pairs = [(0, 0), (0, 1)]
     for first in range(0, n_nodes, _CLIQUE_SIZE):
         pairs += [*combinations(range(first, first + _CLIQUE_SIZE), 2), (first, (first - 1) % n_nodes)]
-    text = "".join(f"{source},{target},{1 + target % 3}\n" for source, target in pairs)
+    text = "".join(f"n{source},n{target},{1 + target % 3}\n" for source, target in pairs)
     forms: list[dict[str, Any]] = [{"weight": None}, {}, {"directed": True}]
     return [coterie.read_graph(io.StringIO(text), **form) for form in forms]
 
