@@ -8,5 +8,6 @@ CASES = [
     Case("ego_networks"),
     Case("kclique", {"k": 3}, variant="k=3"),
     Case("kclique", {"k": 4}, variant="k=4"),
+    Case("node_perception", {"threshold": 0.25, "overlap_threshold": 0.25}),
     Case("slpa"),
 ]

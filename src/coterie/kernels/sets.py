@@ -1,17 +1,15 @@
 """Tidying and merging of sets that overlap. Each group must list an id at most once."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from coterie.core.arrays import Array, Flags, Ids, Ints, Offsets
+from coterie.core.arrays import Array, Flags, Ids, Ints
 from coterie.core.groups import Groups
-from coterie.core.jit import inline, tight_kernel
+from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
 from coterie.kernels.draws import random_bits
+from coterie.kernels.overlaps import OverlapIndex, count_overlaps, enter_group
 
 _WORK_A_CALL = 10**8
-_SHORT_LIST = 32
 _ROUND_OFF = 1e-8  # A tenth of 30 is a hair over 3.
 
 
@@ -77,30 +75,17 @@ def _n_ids(groups: Groups) -> int:
     return int(groups.members.max(initial=0)) + 1
 
 
-class _Index(NamedTuple):
-    """The novel groups that hold id `i` are `holders[starts[i]:ends[i]]`, ascending."""
-
-    starts: Offsets
-    ends: Offsets
-    holders: Ids
-
-
 def _hosts(groups: Groups, share: float, every: bool) -> Groups:
     """List for each group the closest earlier novel group, or all close ones; if none, itself."""
-    counts = np.bincount(groups.members)
-    starts = (np.cumsum(counts) - counts).astype(np.uint64)
-    index = _Index(starts, starts.copy(), np.empty(groups.members.size, np.uint32))
+    index = OverlapIndex.with_room_for(groups)
     n_groups, sizes = groups.n_groups, groups.sizes()
     n_needed = np.maximum(np.ceil(share * sizes - _ROUND_OFF), 1).astype(np.int64)
     fewest_needed = np.minimum.accumulate(n_needed)
-    overlaps, candidates = np.zeros(n_groups, np.uint32), np.empty(n_groups + 1, np.uint32)
     n_hosts, found, done = np.zeros(n_groups, np.int64), [np.empty(0, np.uint32)], 0
     with Progress("Comparing communities", n_groups) as progress:
         while done < n_groups:
             hosts, first = np.empty(2 * n_groups, np.uint32), done
-            done = _find_hosts(
-                groups, first, n_needed, fewest_needed, every, index, overlaps, candidates, n_hosts, hosts
-            )
+            done = _find_hosts(groups, first, n_needed, fewest_needed, every, index, n_hosts, hosts)
             found.append(hosts[: n_hosts[first:done].sum()].copy())
             progress.advance(done - first)
     return Groups.from_sizes(n_hosts, np.concatenate(found))
@@ -113,9 +98,7 @@ def _find_hosts(
     n_needed: Ints,
     fewest_needed: Ints,
     every: bool,
-    index: _Index,
-    overlaps: Ids,
-    candidates: Ids,
+    index: OverlapIndex,
     n_hosts: Ints,
     hosts: Ids,
 ) -> int:
@@ -125,12 +108,12 @@ def _find_hosts(
         if n_found + group >= hosts.size or work > _WORK_A_CALL:
             return group
         members = groups.members[groups.starts[group] : groups.starts[group + 1]]
-        n_candidates = _count_overlaps(members, fewest_needed[group], index, overlaps, candidates)
+        n_candidates = count_overlaps(index, members, fewest_needed[group])
         work += members.size * (n_candidates + 1)
         start, best, most = n_found, group, 0
-        for candidate in candidates[:n_candidates]:
-            overlap = np.int64(overlaps[candidate])
-            overlaps[candidate] = 0
+        for candidate in index.candidates[:n_candidates]:
+            overlap = np.int64(index.overlaps[candidate])
+            index.overlaps[candidate] = 0
             if overlap < min(n_needed[group], n_needed[candidate]):
                 continue
             if every:
@@ -143,53 +126,8 @@ def _find_hosts(
             n_found += 1
         n_hosts[group] = n_found - start
         if hosts[start] == group:
-            for member in members:
-                index.holders[index.ends[member]] = group
-                index.ends[member] += np.uint64(1)
+            enter_group(index, group, members)
     return n_hosts.size
-
-
-@inline
-def _count_overlaps(members: Ids, n_needed: int, index: _Index, overlaps: Ids, candidates: Ids) -> int:
-    """List candidates among which is every group with `n_needed` of the members, and count exactly.
-
-    Such a group holds a member outside any `n_needed - 1` of them. So the long lists of that many
-    hubs need not be read in full, which would take time in the square of their length.
-    """
-    cutoff, n_long = _SHORT_LIST // 2, n_needed
-    while n_long >= n_needed:
-        cutoff, n_long = 2 * cutoff, 0
-        for member in members:
-            n_long += np.int64(index.ends[member] - index.starts[member]) > cutoff
-    n_candidates = 0
-    for member in members:
-        holders = index.holders[index.starts[member] : index.ends[member]]
-        if holders.size <= cutoff:
-            for holder in holders:
-                candidates[n_candidates] = holder
-                n_candidates += overlaps[holder] == 0
-                overlaps[holder] += 1
-    if not n_long:
-        return n_candidates
-    for member in members:
-        holders = index.holders[index.starts[member] : index.ends[member]]
-        if holders.size > max(cutoff, _SHORT_LIST * n_candidates):
-            for candidate in candidates[:n_candidates]:
-                overlaps[candidate] += _holds(holders, candidate)
-        elif holders.size > cutoff:
-            for holder in holders:
-                overlaps[holder] += overlaps[holder] > 0
-    return n_candidates
-
-
-@inline
-def _holds(ascending: Ids, wanted: int) -> bool:
-    low, size = 0, ascending.size
-    while size > 1:
-        half = size // 2
-        low += half * (ascending[low + half] <= wanted)
-        size -= half
-    return bool(ascending[low] == wanted)
 
 
 @tight_kernel

@@ -1,0 +1,153 @@
+"""Node Perception: communities of the subcommunities that nodes see around them."""
+
+from functools import partial
+
+import numpy as np
+
+from coterie.algorithms.multilevel.objectives.potts import Potts
+from coterie.algorithms.multilevel.optimiser.level import Level
+from coterie.algorithms.multilevel.optimiser.search import optimise
+from coterie.core.arrays import Floats, Ids, Ints, frozen
+from coterie.core.clustering import NodeClustering
+from coterie.core.csr import Csr
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.core.jit import tight_kernel
+from coterie.core.merging import merge_records
+from coterie.core.parameters import Count, Fraction, NonNegative, Seed, Threads
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import require_memory
+from coterie.kernels.egos import EgoNetworks, local_communities
+from coterie.kernels.overlaps import OverlapIndex, count_overlaps, enter_group
+from coterie.kernels.sets import distinct, largest_first, sorted_members, unions
+
+_WORK_A_CALL = 10**8
+_LINKS_A_CALL = 2**20
+_BYTES_A_LINK = 100
+
+
+@algorithm(kind="overlapping", isolated="uncovered")
+def node_perception(
+    graph: Graph,
+    threshold: Fraction = 0.25,
+    overlap_threshold: NonNegative = 0,
+    min_comm_size: Count = 3,
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Find overlapping communities by clustering the groups that each node sees among its neighbors.
+
+    Louvain splits the neighbors of each node into subcommunities, which the node joins. Similar
+    subcommunities are linked, Louvain clusters that network, and each cluster's union is a community.
+    Choose it over `demon` where merging by a threshold alone lets one community swallow the rest.
+
+    Parameters
+    ----------
+    threshold
+        The Jaccard similarity that two subcommunities must exceed to be linked. Higher values give
+        more and smaller communities.
+    overlap_threshold
+        The number of shared nodes that they must exceed too.
+    min_comm_size
+        The smallest subcommunity to keep, counting the node that sees it.
+
+    Returns
+    -------
+    NodeClustering
+        A cover without repeats. A subcommunity that has no link is a community by itself.
+
+    Notes
+    -----
+    O(m^1.5) time for the subcommunities, and O(Σ degree²) at worst to link them. Links that would
+    not fit in memory are refused.
+
+    References
+    ----------
+    Soundarajan and Hopcroft (2015). Use of local group information to identify communities in networks.
+    ACM Transactions on Knowledge Discovery from Data 9(3), 21.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> node_perception(nx.windmill_graph(2, 4), seed=0).communities
+    [[0, 1, 2, 3], [0, 4, 5, 6]]
+    """
+    split = partial(_split_alters, seed=seed)
+    seen = largest_first(
+        local_communities(graph.csr, split, with_ego=True, min_size=min_comm_size, threads=threads)
+    )
+    links = _link_similar(seen, threshold, int(min(overlap_threshold, graph.n_nodes)))
+    clusters = _louvain(links, np.zeros(links.n_nodes, np.int64), seed, threads)
+    return NodeClustering.from_groups(graph, sorted_members(distinct(unions(seen, clusters))))
+
+
+def _split_alters(networks: EgoNetworks, seed: int) -> Groups:
+    return _louvain(networks.csr, networks.alters.owners(), seed + networks.first, threads=1)
+
+
+def _louvain(csr: Csr, network_of: Ints, seed: Seed, threads: int | None) -> Groups:
+    """Raise the modularity of each of some disjoint networks, against its own total weight."""
+    strengths = csr.strengths()
+    totals = np.bincount(network_of, strengths)
+    masses = strengths / np.sqrt(np.where(totals > 0, totals, 1))[network_of]
+    level = Level.of(csr.indptr[:-1], csr.indptr[1:], csr.neighbors, csr.weights, csr.neighbors.size)
+    labels = optimise(
+        level, Potts(masses, masses, 1.0), refined=False, n_iterations=1, seed=seed, threads=threads
+    )
+    return Groups.from_labels(labels, int(labels.max(initial=0)) + 1)
+
+
+def _link_similar(groups: Groups, threshold: float, n_shared: int) -> Csr:
+    """Link the groups, largest first, that pass both thresholds, weighted by Jaccard similarity."""
+    n_groups, index = groups.n_groups, OverlapIndex.with_room_for(groups)
+    counts, done = np.zeros(n_groups, np.int64), 0
+    targets, weights = [np.empty(0, np.uint32)], [np.empty(0)]
+    with Progress("Linking subcommunities", n_groups) as progress:
+        while done < n_groups:
+            first, room = done, n_groups + _LINKS_A_CALL
+            others, similarities = np.empty(room, np.uint32), np.empty(room)
+            done = _find_links(groups, first, threshold, n_shared, index, counts, others, similarities)
+            n_found, n_links = counts[first:done].sum(), counts.sum()
+            targets.append(others[:n_found])
+            weights.append(similarities[:n_found])
+            job = f"node_perception, with over {n_links:,} similar pairs of subcommunities,"
+            require_memory(_BYTES_A_LINK * n_links, job, "raise threshold or min_comm_size.")
+            progress.advance(done - first)
+    sources = np.repeat(np.arange(n_groups, dtype=np.uint32), counts)
+    records = map(frozen, (sources, np.concatenate(targets), np.concatenate(weights)))
+    return merge_records(n_groups, *records, directed=False, count_repeats=False).csr
+
+
+@tight_kernel
+def _find_links(
+    groups: Groups,
+    first: int,
+    threshold: float,
+    n_shared: int,
+    index: OverlapIndex,
+    counts: Ints,
+    others: Ids,
+    similarities: Floats,
+) -> int:
+    """Link each group from `first` on to earlier ones, for a while, and return where to resume."""
+    n_links = work = 0
+    for group in range(first, counts.size):
+        if n_links + group > others.size or work > _WORK_A_CALL:
+            return group
+        members = groups.members[groups.starts[group] : groups.starts[group + 1]]
+        # No earlier group is smaller, and one of the same size needs the least overlap.
+        too_few = max(n_shared, int(2 * threshold / (1 + threshold) * members.size - 1e-6))
+        n_candidates = count_overlaps(index, members, too_few + 1)
+        work += members.size * (n_candidates + 1)
+        start = n_links
+        for other in index.candidates[:n_candidates]:
+            overlap = np.int64(index.overlaps[other])
+            index.overlaps[other] = 0
+            union = members.size + groups.starts[other + 1] - groups.starts[other] - overlap
+            others[n_links], similarities[n_links] = other, overlap / union
+            n_links += (overlap > n_shared) & (overlap / union > threshold)
+        counts[group] = n_links - start
+        enter_group(index, group, members)
+    return counts.size
