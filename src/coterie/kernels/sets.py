@@ -10,6 +10,7 @@ from coterie.kernels.draws import random_bits
 from coterie.kernels.overlaps import OverlapIndex, count_overlaps, enter_group
 
 _WORK_A_CALL = 10**8
+_HIGHER_BARS = (0.75, 0.5)
 _ROUND_OFF = 1e-8  # A tenth of 30 is a hair over 3.
 
 
@@ -58,14 +59,16 @@ def merged(groups: Groups, share: float, *, into_every: bool = False) -> Groups:
     """Merge close groups, in the sense of `novel`, until no two are close. Largest first.
 
     In each pass a group joins the larger one that holds most of it, or else every larger one that
-    is close. Unions are formed when the pass ends, so that early ones cannot snowball within it.
+    is close. Unions are formed when the pass ends, and the first passes ask for more than `share`:
+    both keep a chain of loose matches from snowballing before the plain ones have been made.
     """
+    bars = (bar for bar in _HIGHER_BARS if bar > share)
     with Progress("Merging communities") as progress:
         while True:
-            groups = largest_first(groups)
-            guests = _hosts(groups, share, into_every).inverted(groups.n_groups)
+            groups, bar = largest_first(groups), next(bars, share)
+            guests = _hosts(groups, bar, into_every).inverted(groups.n_groups)
             stays = guests.sizes() > 0
-            if stays.all():
+            if bar == share and stays.all():
                 return groups
             groups = unions(groups, guests.take(stays))
             progress.advance()

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from annotated_types import Ge, Le
 
+from coterie.algorithms.local.thresholds import most_modular
 from coterie.core.arrays import NO_ID, Floats, Ids, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.fuzzy_clustering import FuzzyNodeClustering
@@ -18,6 +19,7 @@ from coterie.kernels.balls import balls
 from coterie.kernels.heap import Heap, heap_pop, heap_set
 from coterie.kernels.tally import Tally, add, take
 
+_COUPLINGS_TRIED = (0.5, 0.3, 0.2, 0.12, 0.08, 0.05, 0.03, 0.02, 0.01)
 _WORK_A_CALL = 10**8
 _WAITING, _NO_CORE = -1, -2
 # Memberships are whole multiples of 2**-40, so that their sums are exact in any order.
@@ -29,7 +31,7 @@ _ROUND_OFF = 1e-6
 def frc_fgsn(
     graph: Graph,
     theta: NonNegative = 1.0,
-    eps: Fraction = 0.05,
+    eps: Fraction | None = None,
     r: Annotated[int, Ge(1), Le(255)] = 1,
     *,
     threads: Threads = None,
@@ -48,7 +50,8 @@ def frc_fgsn(
     eps
         The embeddedness that each core must exceed: the size of its intersection with the union of the
         others, over the size of the union of all. Lower values allow larger communities, of up to about
-        1 / eps times the weight of a core. The paper writes this threshold as 1 / ε.
+        1 / eps times the weight of a core. The paper writes this threshold as 1 / ε. By default,
+        the one of nine values from 0.01 to 0.5 that gives the highest modularity.
     r
         The radius of a granule in hops. Cores this close are connected.
 
@@ -76,32 +79,36 @@ def frc_fgsn(
     >>> found.allocation_matrix[0], found.allocation_matrix[4]
     ({0: 1.0}, {0: 0.5, 1: 0.5})
     """
-    n_nodes = graph.n_nodes
     granules, hops = balls(graph.csr, r, threads, "lower r.")
     memberships = 1 / (1.0 + hops)
     memberships /= np.bincount(granules.members, memberships)[granules.members]
     np.rint(memberships * _UNITS, out=memberships)
+
+    def at(coupling: float) -> tuple[Groups, FuzzyNodeClustering]:
+        cores = _coupled_cores(granules, memberships, theta, coupling)
+        shares = _shares(granules, memberships, cores)
+        return cores, FuzzyNodeClustering.from_shares(graph, *shares, strongest_only=True)
+
+    if eps is None:
+        eps = most_modular(graph.csr, _COUPLINGS_TRIED, lambda tried: at(tried)[1].labels)
+    cores, found = at(eps)
+    found.details["cores"] = NodeClustering.from_groups(graph.nodes, cores).communities
+    found.method_parameters["eps"] = eps
+    return found
+
+
+def _coupled_cores(granules: Groups, memberships: Floats, theta: float, eps: float) -> Groups:
     weights = np.add.reduceat(memberships, granules.starts[:-1])
-    is_core = weights >= theta * _UNITS * (1 - _ROUND_OFF)
-    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(is_core)].astype(np.uint32)
-
-    labels = np.where(is_core, _WAITING, _NO_CORE)
-    growth = _Growth.empty(n_nodes)
-    with Progress("Coupling granules", order.size) as progress:
-        done = 0
-        while done < order.size:
-            n_seeds = _couple(granules, memberships, weights, eps, order[done:], growth, labels)
-            done += n_seeds
-            progress.advance(n_seeds)
-
-    cores = Groups.from_labels(labels, n_nodes)
-    cores = cores.take(cores.sizes() > 0)
-    return FuzzyNodeClustering.from_shares(
-        graph,
-        *_shares(granules, memberships, cores),
-        strongest_only=True,
-        cores=NodeClustering.from_groups(graph.nodes, cores).communities,
-    )
+    is_core = weights / _UNITS >= theta * (1 - _ROUND_OFF)
+    seeds = np.argsort(-weights, kind="stable")[: np.count_nonzero(is_core)].astype(np.uint32)
+    labels, growth = np.where(is_core, _WAITING, _NO_CORE), _Growth.empty(weights.size)
+    with Progress("Coupling granules", seeds.size) as progress:
+        while seeds.size:
+            n_done = _couple(granules, memberships, weights, eps, seeds, growth, labels)
+            seeds = seeds[n_done:]
+            progress.advance(n_done)
+    cores = Groups.from_labels(labels, labels.size)
+    return cores.take(cores.sizes() > 0)
 
 
 def _shares(granules: Groups, memberships: Floats, cores: Groups) -> tuple[Ids, Ints, Floats]:

@@ -30,7 +30,7 @@ _BYTES_A_LINK = 100
 @algorithm(kind="overlapping", isolated="uncovered")
 def node_perception(
     graph: Graph,
-    threshold: Fraction = 0.25,
+    threshold: Fraction = 0.2,
     overlap_threshold: NonNegative = 0,
     min_comm_size: Count = 3,
     *,

@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from coterie.algorithms.local.thresholds import most_modular
 from coterie.core.arrays import Flags, Floats, Ids, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range
 from coterie.core.graph import Graph
 from coterie.core.jit import tight_kernel
 from coterie.core.parameters import Count, Fraction, Threads
-from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
-from coterie.core.workers import Workers
 from coterie.kernels.components import find_root, unite
 from coterie.kernels.triangles import arc_triangles
 
@@ -61,13 +60,7 @@ def scan(
     similarities = np.empty(csr.neighbors.size)
     _measure_similarities(csr, arc_triangles(csr, threads), similarities)
     if epsilon is None:
-        with Workers(threads) as workers, Progress("Choosing epsilon", len(_EPSILONS_TRIED)) as progress:
-            scores = workers.map(
-                lambda tried, _: _modularity(csr, _clusters(csr, similarities, tried, mu)),
-                _EPSILONS_TRIED,
-                progress,
-            )
-        epsilon = _EPSILONS_TRIED[np.argmax(scores)]
+        epsilon = most_modular(csr, _EPSILONS_TRIED, lambda tried: _clusters(csr, similarities, tried, mu))
     labels = _clusters(csr, similarities, epsilon, mu)
     is_hub = np.zeros(graph.n_nodes, np.bool_)
     _flag_hubs(csr, labels, is_hub)
@@ -82,14 +75,6 @@ def _clusters(csr: Csr, similarities: Floats, epsilon: float, mu: int) -> Ints:
     labels, parents = np.full(csr.n_nodes, -1), np.arange(csr.n_nodes, dtype=np.uint32)
     _grow(csr, similarities, epsilon, mu, np.empty(csr.n_nodes, np.bool_), parents, labels)
     return labels
-
-
-def _modularity(csr: Csr, labels: Ints) -> float:
-    """Score clusters, with each node outside them alone."""
-    own = np.where(labels < 0, np.arange(labels.size), labels)
-    n_arcs, degrees = max(1, csr.neighbors.size), csr.degrees()
-    n_inside = np.count_nonzero(np.repeat(own, degrees) == own[csr.neighbors])
-    return float(n_inside / n_arcs - np.sum((np.bincount(own, degrees) / n_arcs) ** 2))
 
 
 @tight_kernel
