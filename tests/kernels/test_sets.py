@@ -70,6 +70,14 @@ def test_merging_loses_nothing_and_leaves_no_close_pair(family, share, into_ever
 
 
 def test_a_set_joins_its_closest_host_or_every_host():
-    family = flat([range(6), range(10, 16), [0, 1, 2, 10, 11]])
-    assert listed(merged(family, 0.4)) == [[0, 1, 2, 3, 4, 5, 10, 11], [*range(10, 16)]]
-    assert list(map(set, listed(merged(family, 0.4, into_every=True)))) == [{*range(6), *range(10, 16)}]
+    first, second, between = {*range(12)}, {*range(20, 32)}, {0, 1, 2, 3, 20, 21, 22, 40, 41}
+    family = flat([first, second, between])
+    assert list(map(set, listed(merged(family, 0.3)))) == [first | between, second]
+    assert list(map(set, listed(merged(family, 0.3, into_every=True)))) == [first | second | between]
+
+
+def test_plain_matches_are_made_before_loose_ones():
+    # Merged with `first` at once, `loose` would bring the halves in too.
+    first, loose = {*range(20)}, {0, 1, 2, *range(20, 27)}
+    half, other_half = {*range(20, 24), *range(30, 34)}, {*range(22, 26), *range(30, 34)}
+    assert len(listed(merged(flat([first, loose, half, other_half]), 0.3))) == 2

@@ -17,10 +17,10 @@ from .local.lais2 import lais2 as lais2
 from .local.lemon import lemon as lemon
 from .local.lfm import lfm as lfm
 from .local.multicom import multicom as multicom
+from .local.node_perception import node_perception as node_perception
 from .local.overlapping_seed_set_expansion import (
     overlapping_seed_set_expansion as overlapping_seed_set_expansion,
 )
-from .local.node_perception import node_perception as node_perception
 from .local.scan import scan as scan
 from .multilevel.constant_potts import cpm as cpm
 from .multilevel.constant_potts import rber_pots as rber_pots

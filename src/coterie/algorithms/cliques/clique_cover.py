@@ -168,12 +168,12 @@ def percolate_cover(cover: Groups, k: int, n_nodes: int) -> Groups:
     """Unite the cliques that are linked through shared sets of k - 1 nodes."""
     by_node, n_cliques = cover.inverted(n_nodes), cover.n_groups
     waiting = _Waiting(by_node.starts, by_node.sizes(), by_node.members.copy())
-    labels, queue = np.full(n_cliques, -1), np.empty(n_cliques, np.uint32)
+    labels, stack = np.full(n_cliques, -1), np.empty(n_cliques, np.uint32)
     compared, marks = np.full(n_cliques, NO_ID), np.zeros(n_nodes, np.uint8)
     position = np.zeros(4, np.int64)
     with Progress("Joining cliques") as progress:
         while position[0] < n_cliques:
-            _flood(cover, k, waiting, position, queue, compared, marks, labels)
+            _flood(cover, k, waiting, position, stack, compared, marks, labels)
             progress.advance()
     return unions(cover, Groups.from_labels(labels, int(position[3])))
 
@@ -184,22 +184,25 @@ def _flood(
     k: int,
     waiting: _Waiting,
     position: Ints,
-    queue: Ids,
+    stack: Ids,
     compared: Ids,
     marks: Array,
     labels: Ints,
 ) -> None:
-    """Search breadth first from clique to clique, for a while. `position` says where to resume."""
-    head, tail, unreached, n_classes = position[0], position[1], position[2], position[3]
+    """Search from clique to clique, for a while. `position` says where to resume.
+
+    Depth first, as that soon reaches all parts of a large community and so empties the long lists.
+    """
+    n_done, height, unreached, n_classes = position[0], position[1], position[2], position[3]
     work = 0
-    while head < labels.size and work < _WORK_A_CALL:
-        if head == tail:
+    while n_done < labels.size and work < _WORK_A_CALL:
+        if not height:
             while labels[unreached] >= 0:
                 unreached += 1
-            queue[tail], labels[unreached] = unreached, n_classes
-            tail, n_classes = tail + 1, n_classes + 1
-        clique = queue[head]
-        head += 1
+            stack[height], labels[unreached] = unreached, n_classes
+            height, n_classes = height + 1, n_classes + 1
+        n_done, height = n_done + 1, height - 1
+        clique = stack[height]
         members = cover.members[cover.starts[clique] : cover.starts[clique + 1]]
         for node in members:
             marks[node] = 1
@@ -222,12 +225,12 @@ def _flood(
                         n_shared += marks[cover.members[entry]] & 1
                     work += cover.starts[other + 1] - cover.starts[other]
                     if n_shared >= k - 1:
-                        queue[tail], labels[other] = other, n_classes - 1
-                        tail += 1
+                        stack[height], labels[other] = other, n_classes - 1
+                        height += 1
                 listed[n_left] = other
                 n_left += labels[other] < 0
             waiting.counts[node] = n_left
         for node in members:
             marks[node] = 0
         work += k * members.size
-    position[0], position[1], position[2], position[3] = head, tail, unreached, n_classes
+    position[0], position[1], position[2], position[3] = n_done, height, unreached, n_classes

@@ -15,12 +15,14 @@ from coterie.core.jit import inline, tight_kernel
 from coterie.core.parameters import Fraction, NonNegative, Threads
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
+from coterie.core.workers import require_memory
 from coterie.kernels.balls import balls
 from coterie.kernels.heap import Heap, heap_pop, heap_set
 from coterie.kernels.tally import Tally, add, take
 
 _COUPLINGS_TRIED = (0.5, 0.3, 0.2, 0.12, 0.08, 0.05, 0.03, 0.02, 0.01)
 _WORK_A_CALL = 10**8
+_BYTES_A_SHARE = 100
 _WAITING, _NO_CORE = -1, -2
 # Memberships are whole multiples of 2**-40, so that their sums are exact in any order.
 _UNITS = 2.0**40
@@ -118,6 +120,7 @@ def _shares(granules: Groups, memberships: Floats, cores: Groups) -> tuple[Ids, 
     _sum_granules(
         granules, memberships, cores, Tally.empty(granules.n_groups, np.float64), starts, nodes, sums
     )
+    require_memory(_BYTES_A_SHARE * starts[-1], f"frc_fgsn, with {starts[-1]:,} shares,", "lower r or eps.")
     nodes, sums = nodes[: starts[-1]], sums[: starts[-1]]
     return nodes, Groups.of(starts, nodes).owners(), sums / np.bincount(nodes, sums)[nodes]
 

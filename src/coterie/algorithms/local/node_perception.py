@@ -138,8 +138,10 @@ def _find_links(
             return group
         members = groups.members[groups.starts[group] : groups.starts[group + 1]]
         # No earlier group is smaller, and one of the same size needs the least overlap.
-        too_few = max(n_shared, int(2 * threshold / (1 + threshold) * members.size - 1e-6))
-        n_candidates = count_overlaps(index, members, too_few + 1)
+        n_needed = n_shared + 1
+        while n_needed < members.size and n_needed / (2 * members.size - n_needed) <= threshold:
+            n_needed += 1
+        n_candidates = count_overlaps(index, members, n_needed)
         work += members.size * (n_candidates + 1)
         start = n_links
         for other in index.candidates[:n_candidates]:
