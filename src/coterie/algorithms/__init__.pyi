@@ -8,6 +8,7 @@ from .divisive.conga import congo as congo
 from .divisive.girvan_newman import girvan_newman as girvan_newman
 from .edges.hierarchical_link_community import hierarchical_link_community as hierarchical_link_community
 from .flow.der import der as der
+from .flow.infomap import infomap as infomap
 from .flow.markov_clustering import markov_clustering as markov_clustering
 from .inference.big_clam import big_clam as big_clam
 from .inference.em import em as em

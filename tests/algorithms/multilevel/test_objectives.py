@@ -19,6 +19,7 @@ from tests.support import karate, small_graphs
 any_graph = st.booleans().flatmap(
     lambda way: small_graphs(directed=way, weighted=True, loops=True, min_edges=1)
 )
+moves = st.lists(st.tuples(st.integers(0, 99), st.integers(0, 4)), min_size=5, max_size=15)
 
 
 @njit
@@ -60,7 +61,7 @@ def assert_gains_match_values(problem, objective, moves):
             assert gain == pytest.approx(value() - before, abs=1e-6)
 
 
-@given(any_graph, st.lists(st.tuples(st.integers(0, 99), st.integers(0, 4)), min_size=5, max_size=15))
+@given(any_graph, moves)
 def test_gain_is_the_change_in_value(source, moves):
     problem = Problem(as_graph(source))
     for objective in objectives(problem):

@@ -7,17 +7,15 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from annotated_types import Ge, Le
 
+from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.optimiser.search import optimise
-from coterie.core.arrays import Floats, Floats32, Ids, Ints
+from coterie.core.arrays import Floats, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike, as_clustering
-from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import InputError, suggest
 from coterie.core.graph import Graph
-from coterie.core.jit import tight_kernel
-from coterie.kernels.intrinsics import pick
 
 Iterations: TypeAlias = Annotated[int, Ge(-1), Le(1_000_000)]
 NodeSizes: TypeAlias = Any
@@ -28,20 +26,11 @@ class Problem:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        weights = graph.csr.weights
-        self.unit = float(max(weights.max(), -weights.min())) if weights.size else 1.0
+        self.unit = largest_weight(graph.csr)
 
     @cached_property
     def level(self) -> Level:
-        csr = self.graph.csr
-        indptr, neighbors = csr.indptr, csr.neighbors
-        weights = np.empty(csr.weights.size * (2 if self.graph.directed else 1), np.float32)
-        if self.graph.directed:
-            indptr, neighbors = indptr + self.graph.in_csr.indptr, np.empty(2 * neighbors.size, np.uint32)
-            _join_rows(csr, self.graph.in_csr, self.unit, neighbors, weights)
-        else:
-            np.divide(csr.weights, self.unit, out=weights, casting="same_kind")
-        return Level.of(indptr[:-1], indptr[1:], neighbors, weights, neighbors.size)
+        return level_of(self.graph.csr, self.graph.in_csr if self.graph.directed else None, self.unit)
 
     def solve(
         self, objective: Objective, name: str, start: ClusteringLike, **options: Any
@@ -51,8 +40,7 @@ class Problem:
             self.level, objective, start=self._starting_labels(start), label=f"Raising {name}", **options
         )
         found = NodeClustering.from_labels(self.graph, labels, objective=name)
-        inner = np.zeros(int(labels.max(initial=0)) + 1)
-        _sum_inner_arcs(self.graph.csr, labels, inner)
+        inner = inner_weights(self.graph.csr, labels)
         return found, objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
 
     def _starting_labels(self, given: ClusteringLike) -> Ints | None:
@@ -107,24 +95,3 @@ class Problem:
     def weight_between_nodes(self) -> float:
         """The total weight without loops."""
         return self.graph.total_weight - float(self.graph.loops.sum())
-
-
-@tight_kernel
-def _join_rows(outgoing: Csr, incoming: Csr, unit: float, neighbors: Ids, weights: Floats32) -> None:
-    slot = np.uint64(0)
-    for node in range(outgoing.indptr.size - 1):
-        for csr in (outgoing, incoming):
-            for arc in range(*arc_range(csr, node)):
-                neighbors[slot] = csr.neighbors[arc]
-                if weights.size:
-                    weights[slot] = csr.weights[arc] / unit
-                slot += np.uint64(1)
-
-
-@tight_kernel
-def _sum_inner_arcs(csr: Csr, labels: Ids, inner: Floats) -> None:
-    for node in range(labels.size):
-        label, total = labels[node], 0.0
-        for arc in range(*arc_range(csr, node)):
-            total += pick(labels[csr.neighbors[arc]] == label, arc_weight(csr, arc), 0.0)
-        inner[label] += total

@@ -15,15 +15,17 @@ from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
 from coterie.core.arrays import Flags, Floats32, Ids
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.workers import spans
+from coterie.kernels.intrinsics import pick
 from coterie.kernels.tally import add, take
 
 _BATCHES = 16
+_CACHE_LINE = 128
 _BATCHED_FROM_ARCS = 1_500_000
 _NODES_PER_RUN = 16_384  # Of a sweep without threads: who is awake is looked up run by run.
 
 
 class Partition(NamedTuple):
-    """`unused[0]` and all later labels are empty. `awake` has a spare last entry."""
+    """`unused[0]` and all later labels are empty. `awake` ends in spare entries, one line a worker."""
 
     labels: Ids
     awake: Flags
@@ -56,7 +58,8 @@ class Sweeper:
         self, team: Team, level: Level, objective: Objective, labels: Ids, n_labels: int, order: Ids
     ) -> None:
         self._team, self._level, self._objective, self._order = team, level, objective, order
-        self._partition = Partition(labels, np.ones(labels.size + 1, bool), np.array([n_labels], np.uint32))
+        awake = np.ones(labels.size + (team.n_workers + 1) * _CACHE_LINE, bool)
+        self._partition = Partition(labels, awake, np.array([n_labels], np.uint32))
         self._batch = np.empty(labels.size + 1, np.uint32)
         self._batches: list[Ids] = []
         self._expected_arcs = level.n_arcs
@@ -139,6 +142,7 @@ def _find_moves(
 ) -> tuple[float, int]:
     """Find each node's best move. Propose it or, where `proposals` is empty, make it."""
     labels, tally, gained, n_arcs = partition.labels, scratch.tally, 0.0, np.uint64(0)
+    spare = np.uint32(labels.size + (scratch.worker + 1) * _CACHE_LINE)
     for position in range(batch.size):
         fetch_ahead(level, batch, position)
         node = batch[position]
@@ -164,9 +168,10 @@ def _find_moves(
             if wake:
                 for arc in range(level.starts[node], level.ends[node]):
                     neighbor = level.neighbors[arc]
-                    # Those in the target need no waking: index -1 is the spare entry. Threads
-                    # may write one flag at once, but all write True and none reads.
-                    partition.awake[neighbor | -np.int64(labels[neighbor] == target)] = True
+                    # Threads may wake one node at once, but all write True. Needless writes go
+                    # to the spare entry, as they would take the line from other cores' caches.
+                    needless = (labels[neighbor] == target) | partition.awake[neighbor]
+                    partition.awake[pick(needless, spare, neighbor)] = True
             if not proposals.targets.size:
                 gain = score(objective, departure, node, target, target_weight) - departure[0]
                 if gain > 0 and _relabel(objective, partition, node, own_weight, target, target_weight):

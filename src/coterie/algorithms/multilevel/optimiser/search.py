@@ -67,6 +67,13 @@ def optimise(
     return state.labels
 
 
+def coarsened(level: Level, labels: Ids) -> Level:
+    """Return the level whose nodes are these communities, which are numbered from 0."""
+    with Workers(1) as workers, Progress("Merging communities") as progress:
+        grouping = group(level, _numbers(labels.size), labels, int(labels.max()) + 1)
+        return contract(Team(workers, progress, labels.size), level, labels, grouping)
+
+
 def _compacted(labels: Ids, objective: Objective) -> _State:
     former = renumber(labels, len(objective.totals))
     return _State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))

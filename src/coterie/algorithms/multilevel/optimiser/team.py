@@ -23,25 +23,27 @@ class Scratch(NamedTuple):
     tally: Tally
     weights: Floats32
     bids: Ints
+    worker: int
 
 
 class Team:
     def __init__(self, workers: Workers, progress: Progress, n_nodes: int) -> None:
         self._workers, self._progress = workers, progress
         self._n_labels = n_nodes + SPARE_LABELS
+        self.n_workers = workers.count
         self._scratches: dict[int, Scratch] = {}
 
     def scratch(self, worker: int = 0) -> Scratch:
         if worker not in self._scratches:
             bound = self._n_labels + 1
             self._scratches[worker] = Scratch(
-                Tally.empty(bound), np.empty(bound, np.float32), np.empty(bound, np.int64)
+                Tally.empty(bound), np.empty(bound, np.float32), np.empty(bound, np.int64), worker
             )
         return self._scratches[worker]
 
     def n_spans(self, n_arcs: int) -> int:
         """Choose into how many spans to cut work on this many arcs."""
-        return max(1, min(self._workers.count, n_arcs // _ARCS_PER_THREAD), n_arcs // _ARCS_PER_CALL)
+        return max(1, min(self.n_workers, n_arcs // _ARCS_PER_THREAD), n_arcs // _ARCS_PER_CALL)
 
     def run(
         self,
@@ -51,7 +53,7 @@ class Team:
         threaded: bool = True,
     ) -> list[Result]:
         """Return `work(first, end, scratch)` for each span."""
-        if threaded and len(spans) > 1 and self._workers.count > 1:
+        if threaded and len(spans) > 1 and self.n_workers > 1:
             results = self._workers.map(lambda span, worker: work(*span, self.scratch(worker)), spans)
         else:
             results = [work(*span, self.scratch()) for span in spans]

@@ -1,0 +1,56 @@
+"""The flow of a random walk on a graph, as the map equation counts it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.core.arrays import Floats, Ids
+from coterie.core.csr import Csr
+from coterie.core.graph import Graph
+from coterie.kernels.pagerank import pagerank
+
+_PAGERANK_TOLERANCE = 1e-13
+
+
+class Flows(NamedTuple):
+    """For each node or module: how often the walker is in it, leaves it and enters it."""
+
+    visits: Floats
+    exits: Floats
+    enters: Floats
+
+
+class Walk:
+    """Flows in the unit of `level`'s weights, which add both directions of a pair.
+
+    On a directed graph the walker teleports in 15% of the steps, to a node picked by its
+    out-strength, and those steps are not described (Lambiotte and Rosvall, 2012).
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        arcs, incoming, loops = graph.csr, None, graph.loops
+        if graph.directed and graph.n_edges:
+            out_strengths = arcs.strengths() + loops
+            ranks = pagerank(graph.in_csr, loops, out_strengths, out_strengths, _PAGERANK_TOLERANCE)
+            per_weight = np.divide(ranks, out_strengths, out=np.zeros(ranks.size), where=out_strengths > 0)
+            flows = arcs.arc_weights() * np.repeat(per_weight, arcs.degrees())
+            arcs, loops = Csr.of(arcs.indptr, arcs.neighbors, flows), loops * per_weight
+            incoming = Csr.of(
+                *graph.in_csr[:2], graph.in_csr.arc_weights() * per_weight[graph.in_csr.neighbors]
+            )
+        unit = largest_weight(arcs)
+        self.level = level_of(arcs, incoming, unit)
+        self._arcs, self._scale = arcs, 1 / (2 * unit if incoming is None else unit)
+        exits = arcs.strengths() * self._scale
+        enters = exits if incoming is None else incoming.strengths() * self._scale
+        self.nodes = Flows(enters + loops * self._scale, exits, enters)
+
+    def inner(self, labels: Ids) -> Floats:
+        """Return the flow between the nodes of each module."""
+        return inner_weights(self._arcs, labels) * self._scale
+
+    def modules(self, labels: Ids) -> Flows:
+        visits, exits, enters = (np.bincount(labels, flows) for flows in self.nodes)
+        inner = self.inner(labels)
+        return Flows(visits.astype(np.float64), np.maximum(exits - inner, 0), np.maximum(enters - inner, 0))

@@ -1,0 +1,79 @@
+"""Between a graph's arcs and the optimiser's levels."""
+
+import numpy as np
+
+from coterie.algorithms.multilevel.optimiser.level import Level
+from coterie.core.arrays import Floats, Floats32, Ids, Offsets
+from coterie.core.csr import Csr, arc_range, arc_weight
+from coterie.core.jit import tight_kernel
+from coterie.kernels.intrinsics import pick
+
+
+def largest_weight(csr: Csr) -> float:
+    return float(max(csr.weights.max(), -csr.weights.min())) if csr.weights.size else 1.0
+
+
+def level_of(outgoing: Csr, incoming: Csr | None, unit: float) -> Level:
+    """Return a level with weights in multiples of `unit`. A directed graph gives its `incoming` arcs."""
+    indptr, neighbors = outgoing.indptr, outgoing.neighbors
+    if incoming is None:
+        weights = np.divide(outgoing.weights, unit, out=np.empty(outgoing.weights.size, np.float32))
+    else:
+        indptr, neighbors = indptr + incoming.indptr, np.empty(2 * neighbors.size, np.uint32)
+        weights = np.empty(2 * outgoing.weights.size, np.float32)
+        _join_rows(outgoing, incoming, unit, neighbors, weights)
+    return Level.of(indptr[:-1], indptr[1:], neighbors, weights, neighbors.size)
+
+
+def within_groups(level: Level, groups: Ids, nodes: Ids) -> Level:
+    """Return the level of some nodes, renumbered, with only the arcs inside their whole groups."""
+    new_ids = np.empty(groups.size, np.uint32)
+    new_ids[nodes] = np.arange(nodes.size, dtype=np.uint32)
+    indptr, neighbors = np.zeros(nodes.size + 1, np.uint64), np.empty(level.n_arcs + 1, np.uint32)
+    weights = np.empty(level.n_arcs + 1 if level.weights.size else 0, np.float32)
+    _keep_inner_arcs(level, groups, nodes, new_ids, indptr, neighbors, weights)
+    return Level.of(indptr[:-1], indptr[1:], neighbors, weights, int(indptr[-1]))
+
+
+def inner_weights(csr: Csr, labels: Ids) -> Floats:
+    """Sum the arcs inside each community, in full precision."""
+    inner = np.zeros(int(labels.max(initial=0)) + 1)
+    _sum_inner_arcs(csr, labels, inner)
+    return inner
+
+
+@tight_kernel
+def _keep_inner_arcs(
+    level: Level, groups: Ids, nodes: Ids, new_ids: Ids, indptr: Offsets, neighbors: Ids, weights: Floats32
+) -> None:
+    slot = np.uint64(0)
+    for position in range(nodes.size):
+        node = nodes[position]
+        for arc in range(level.starts[node], level.ends[node]):
+            neighbor = level.neighbors[arc]
+            neighbors[slot] = new_ids[neighbor]
+            if weights.size:
+                weights[slot] = level.weights[arc]
+            slot += np.uint64(groups[neighbor] == groups[node])
+        indptr[position + 1] = slot
+
+
+@tight_kernel
+def _join_rows(outgoing: Csr, incoming: Csr, unit: float, neighbors: Ids, weights: Floats32) -> None:
+    slot = np.uint64(0)
+    for node in range(outgoing.indptr.size - 1):
+        for csr in (outgoing, incoming):
+            for arc in range(*arc_range(csr, node)):
+                neighbors[slot] = csr.neighbors[arc]
+                if weights.size:
+                    weights[slot] = csr.weights[arc] / unit
+                slot += np.uint64(1)
+
+
+@tight_kernel
+def _sum_inner_arcs(csr: Csr, labels: Ids, inner: Floats) -> None:
+    for node in range(labels.size):
+        label, total = labels[node], 0.0
+        for arc in range(*arc_range(csr, node)):
+            total += pick(labels[csr.neighbors[arc]] == label, arc_weight(csr, arc), 0.0)
+        inner[label] += total
