@@ -118,12 +118,13 @@ def test_edges_and_shares_come_back_from_a_table(tmp_path):
 def test_networkx_reads_the_graph_with_its_communities(suffix, read, tmp_path):
     graph = nx.path_graph(AWKWARD, nx.DiGraph)
     graph.add_edge("007", "007", weight=2.5, kind="<loop>")
-    graph.add_node("alone", age=3, community="old", seen=True)
+    graph.add_node("alone", age=3, community="old", seen=True, height=float("nan"))
     write_clustering(NodeClustering([AWKWARD[2:], AWKWARD[:3]], graph), tmp_path / f"c.{suffix}")
     back = read(tmp_path / f"c.{suffix}")
     assert (list(back), set(back.edges)) == (list(graph), set(graph.edges))
     assert back.edges["007", "007"].items() >= {"weight": 2.5, "kind": "<loop>"}.items()
     assert [community for _, community in back.nodes(data="community")] == [1, 1, *[0] * 9, None]
+    assert "height" not in back.nodes["alone"]
     assert back.nodes["'=1+1"]["communities"] == "0 1"
     assert back.nodes["alone"].items() >= {"age": 3, "previous_community": "old", "seen": True}.items()
 
@@ -183,12 +184,19 @@ def test_csv_of_cdlib():
         "person,floor\n1,a\n2,a\n3,a\n4,b\n5,b\n",
         "cluster,node\n0.0,1\n0.0,2\n0.0,3\n1.0,4\n1.0,5\n-1,6\n",
         "1, 2, 3\n4, 5,\n",
+        "sep=;\n1;2;3\n4;5\n",
+        "1 0 \n2 0 \n3 ０ \n4 1 \n5 1 \n6 NA \n",
+        "# v2.8, with options\n# node_id module flow\n1 1 .2\n2 1 .2\n3 1 .2\n4 2 .2\n5 2 .2\n",
     ],
 )
 def test_layouts_of_ground_truth(text):
     assert read_text(text).communities == [[1, 2, 3], [4, 5]]
     graph = nx.path_graph("654321")
     assert read_text(text, graph).labels.tolist() == [-1, 1, 1, 0, 0, 0]
+
+
+def test_a_name_that_looks_missing_is_a_name():
+    assert read_text("node,group\n1,NA\n2,NA\n3,EU\n").community_names == ["NA", "EU"]
 
 
 def test_overlaps_of_lfr_and_bare_labels():

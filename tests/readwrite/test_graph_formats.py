@@ -212,6 +212,13 @@ def test_metis_that_networkit_writes(tmp_path):
             ["a"],
             [("a", "a")],
         ),
+        (
+            "json",
+            '{"nodes":[{"id":5},{"id":6}],"links":[{"source":"5","target":6,"value":"2"}]}',
+            [5, 6],
+            [(5, 6, 2)],
+        ),
+        ("gml", 'graph [ node [ label "lone" ] node [ id 1 label "b" ] ]', ["lone", "b"], []),
         ("json", '{"edges":[{"from":"b","to":"a"}]}', ["a", "b"], [("a", "b")]),
         (
             "graphml",
@@ -254,6 +261,7 @@ def test_ground_truth_in_graph_files(tmp_path):
         ("gml", "target 8", "target 80", 6),
         ("gml", "id 8", "id 7", 4),
         ("gml", "value 2", "value NaN", 6),
+        ("gml", "value 2", 'value "n/a"', 6),
         ("gml", '"e"', '"e', 5),
         ("graphml", 'target="d"', "", 8),
         ("graphml", ">0.5<", ">0,5<", 8),

@@ -94,7 +94,7 @@ def to_document(found: Any) -> Document:
 def from_document(document: Document) -> Any:
     if document["version"] != VERSION or document["class"] not in CODECS:
         raise InputError(
-            f"it holds a {document['class']} of format version {document['version']}, which this "
+            f"it holds a {document['class']!r} of format version {document['version']!r}, which this "
             "coterie cannot read; upgrade coterie."
         )
     return resolve_name(CODECS[document["class"]].restore)(document)

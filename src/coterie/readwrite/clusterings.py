@@ -23,8 +23,8 @@ from coterie.readwrite.memberships import (
     from_table,
     from_values,
     header_row,
-    is_comment,
     usual_column,
+    with_commented_header,
 )
 from coterie.readwrite.output import output_format, write_bytes
 from coterie.readwrite.parquet import read_parquet_table
@@ -107,7 +107,7 @@ def read_clustering(
     options = ReadOptions(weight=None, header=header, sheet=sheet)
     document = parse_json(file) if kind == "json" else {}
     if kind == "json" and not (
-        isinstance(document, dict) and "nodes" in document and "class" not in document
+        isinstance(document, dict) and "nodes" in document and "communities" not in document
     ):
         found = result_of(document, file, snapshot)
     elif kind == "json" or kind in _WITH_ATTRIBUTES:
@@ -124,7 +124,7 @@ def read_clustering(
             file, _, notes = resolve_name("coterie.readwrite.excel:sheet_as_text")(file, options)
             rows = split_rows(file, "\t", verbatim=True)
         else:
-            rows = _without_comments(split_rows(file, separator or find_separator(file, spaces=True)))
+            rows = with_commented_header(split_rows(file, separator or find_separator(file, spaces=True)))
         is_table = (node, community, header) != (None, None, None)
         layout = kind if kind in _LAYOUTS else "table" if is_table else _layout(rows, file)
         if layout == "table":
@@ -178,15 +178,6 @@ def _names_in(own: Graph, graph: Graph | None) -> Nodes:
     if not set(map(type, ids)) <= {int, str} or len(set(ids)) < len(ids):
         return own.nodes
     return max(own.nodes, Nodes(ids), key=lambda labels: int((match_labels(labels, graph.nodes) >= 0).sum()))
-
-
-def _without_comments(rows: Rows) -> Rows:
-    """Drop comments, but for one that is the header."""
-    top = header_row(rows)
-    kept = [row for row, cells in enumerate(rows.cells) if row == top or rows.quoted or not is_comment(cells)]
-    if top is not None and rows.cells[top][0] in ("#", "%"):
-        del rows.cells[top][0]
-    return Rows([rows.cells[row] for row in kept], [rows.lines[row] for row in kept], rows.quoted)
 
 
 def _layout(rows: Rows, file: Source) -> str:

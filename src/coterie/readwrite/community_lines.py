@@ -23,16 +23,22 @@ from coterie.readwrite.source import PathLike, Source, open_source
 from coterie.readwrite.table_output import NEEDS_QUOTES
 from coterie.readwrite.values import label_texts
 
+# `#metoo` may be a node. Excel's "sep=;" is no row either.
+_COMMENT = re.compile(r'[#%]+(?:\s|$)|"?sep=.?"?[,;\s]*$')
 _OUR_HEADERS = (["node", "community"], ["source", "target", "community"])
 
 
 class Rows(NamedTuple):
-    """The `cells` of each row that has any, its line, and whether every row starts with a quote."""
+    """The `cells` of each row that has any, its line, and whether every row starts with a quote.
+
+    `comment` holds the cells of a comment just above the first row, which may be the header.
+    """
 
     cells: list[list[str]]
     lines: list[int]
     quoted: bool
-    verbatim: bool = False
+    verbatim: bool
+    comment: list[str]
 
     def names(self, cells: Sequence[str]) -> pl.Series:
         """Return cells without the guard that our CSV files have."""
@@ -88,7 +94,13 @@ def read_community_csv(
     from coterie.readwrite.memberships import from_rows
 
     file = open_source(path)
-    rows = split_rows(file, delimiter or find_separator(file, spaces=False))
+    delimiter = delimiter or find_separator(file, spaces=False)
+    try:
+        rows = split_rows(file, delimiter)
+    except InputError as error:
+        if "expected after" not in str(error):
+            raise
+        rows = split_rows(file, delimiter, quotes=False)  # CDlib never quotes, so a name may go on after one.
     if rows.cells and is_our_header(rows.cells[0]):
         return onto_graph(from_rows(rows, file, nodetype=nodetype), graph)
     return onto_graph(from_lines(rows, file, graph, nodetype), graph)
@@ -116,26 +128,28 @@ def split_rows(file: Source, separator: str, *, quotes: bool = True, verbatim: b
     reader = csv.reader(
         lines, delimiter=separator, quoting=quoting, skipinitialspace=not verbatim, strict=True
     )
-    rows, numbers, start = [], [], 0
+    rows: list[list[str]] = []
+    comment: list[str] = []
+    numbers, start = [], 0
     try:
         for cells in reader:
-            if not verbatim and '"' not in lines[start]:
-                cells = list(map(str.strip, cells))
-            if any(cells):
+            text = lines[start]
+            if not verbatim and '"' not in text:
+                cells = text.split() if separator == " " else list(map(str.strip, cells))
+            if not verbatim and _COMMENT.match(text):
+                if not rows:
+                    comment = list(filter(None, [cells[0].lstrip("#% "), *cells[1:]])) or comment
+            elif any(cells):
                 rows.append(cells)
                 numbers.append(start + 1)
             start = reader.line_num
     except csv.Error as error:
-        # CDlib never quotes, so its names may hold quotes anywhere.
-        if quotes and "expected after" in str(error) and reader.line_num == start + 1:
-            return split_rows(file, separator, quotes=False)
         raise file.error(
             f"a quote is misplaced ({error}); put the whole name in quotes, and double those inside it.",
             start + 1,
         ) from None
-    return Rows(
-        rows, numbers, quotes and all(lines[number - 1].startswith('"') for number in numbers), verbatim
-    )
+    quoted = quotes and all(lines[number - 1].startswith('"') for number in numbers)
+    return Rows(rows, numbers, quoted, verbatim, comment)
 
 
 def from_lines(

@@ -42,6 +42,10 @@ class Attributes:
         rows.append(row)
         values.append(value)
 
+    def extend(self, name: str, rows: Ints, values: list[Any]) -> None:
+        self._columns[name][0].frombytes(rows.tobytes())
+        self._columns[name][1].extend(values)
+
     def update(self, row: int, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             self.set(name, row, value)
@@ -127,7 +131,7 @@ class Elements:
         nodes = name_nodes(list(self.position_of), attributes, named_by, self.notes, labels_of or text_labels)
         return Graph(nodes, records, directed, weight, multigraph, attributes, tuple(self.notes))
 
-    def _positions(self, ends: list[Any], role: str) -> Ints:
+    def _positions(self, ends: list[Any], role: str) -> Array:
         positions = np.fromiter(map(self.position_of.get, ends, repeat(-1)), np.int64, len(ends))
         if positions.min(initial=0) < 0:
             row = int(positions.argmin())
@@ -155,8 +159,11 @@ def name_nodes(
     for name in present:
         names = attributes[name].tolist()
         if set(map(type, names)) <= {str, int, float} and len(set(map(str, names)) - {""}) == len(ids):
-            attributes.setdefault("id", labels_of(ids).array)
-            return labels_of(names)
+            nodes, own_ids = labels_of(names), labels_of(ids)
+            attributes.setdefault("id", own_ids.array)
+            if nodes.array.dtype == np.int64 and nodes != own_ids and nodes != range(len(ids)):
+                notes.append(f"Nodes go by the numbers in their {name!r}; the attribute 'id' has their ids.")
+            return nodes
     if present:
         notes.append(f"Nodes go by their ids, as their {present[0]!r} is missing or repeated in some.")
     nodes = labels_of(ids)
@@ -168,8 +175,8 @@ def _weight_column(columns: Mapping[str, Array]) -> str | None:
     if named:
         return OWN_WEIGHTS if OWN_WEIGHTS in named else named[0]
     # Newman's data sets and D3's examples call a weight "value".
-    kinds = set(map(type, columns["value"].tolist())) - {type(None)} if "value" in columns else set()
-    return "value" if kinds and kinds <= {int, float} else None
+    values = columns.get("value", ())
+    return "value" if any(not isinstance(number_or_text(str(each)), str) for each in values) else None
 
 
 def number_or_text(text: str) -> int | float | str:

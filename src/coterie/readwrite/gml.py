@@ -101,6 +101,8 @@ def _add(elements: Elements, kind: str, values: dict[str, Any], offset: int) -> 
     if any(isinstance(each, list | dict) for each in ids):
         raise elements.error(f"the {kind} must have one number for each id; check its brackets.", offset)
     if kind == "node":
-        elements.of_nodes.update(elements.add_node(ids[0], offset), values)
+        # An isolated node needs no id.
+        node = f"node {len(elements.position_of) + 1}" if ids[0] is None else ids[0]
+        elements.of_nodes.update(elements.add_node(node, offset), values)
     else:
         elements.of_edges.update(elements.add_edge(ids[0], ids[1], offset), values)

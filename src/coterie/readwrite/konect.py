@@ -77,7 +77,7 @@ def _column(body: Lines, at: int) -> Array:
 
 def _nodes(
     sources: Ints, targets: Ints, sizes: tuple[int, int] | None, is_bipartite: bool
-) -> tuple[Nodes, dict[str, Array], Ints, Ints]:
+) -> tuple[Nodes, dict[str, Array], Array, Array]:
     """Return the nodes that are declared or else those that occur, their attributes, and the ends."""
     if is_bipartite:
         if sizes is None:

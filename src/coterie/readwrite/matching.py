@@ -30,7 +30,7 @@ def match_labels(labels: Nodes, nodes: Nodes) -> Ints:
 
 
 def _spelling(label: Any) -> str:
-    return label_text(label).strip()
+    return label_text(label).strip().removesuffix(".0")  # pandas writes integers so beside a gap.
 
 
 def pairs_as_edges(communities: list[list[Any]], graph: GraphLike, *, by_default: bool) -> Clustering:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Array, Floats
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
@@ -68,7 +68,7 @@ def _check_count(header: Lines, n_found: int, n_declared: int) -> None:
 
 def _coordinates(
     header: Lines, n_rows: int, n_columns: int, n_entries: int, field: str
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Array, Array, Floats]:
     body = header[1:]
     has_values = field != "pattern"
     body.require(
@@ -79,7 +79,7 @@ def _coordinates(
     return body.positions(body.starts, n_rows), body.positions(body.starts + 1, n_columns), values
 
 
-def _array(header: Lines, n_rows: int, n_columns: int, symmetry: str) -> tuple[Ints, Ints, Floats]:
+def _array(header: Lines, n_rows: int, n_columns: int, symmetry: str) -> tuple[Array, Array, Floats]:
     """Read a column after another; of a symmetric matrix, the lower triangle."""
     body, offset = header[1:], int(symmetry == "skew-symmetric")
     n_entries = n_rows * n_columns if symmetry == "general" else n_rows * (n_rows + 1) // 2 - offset * n_rows

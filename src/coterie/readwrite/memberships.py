@@ -26,7 +26,7 @@ COMMUNITY_WORDS = (
     *("community", "communities", "cluster", "modularityclass", "module", "partition", "membership"),
     *("groundtruth", "truth", "gt", "group", "block", "complex", "class", "club", "category", "label"),
 )
-_NO_COMMUNITY = ["", "-1", "NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL"]
+_NO_NUMBER = ["NA", "N/A", "#N/A", "NULL", "NONE"]
 _TITLE_ROWS = 20
 _MAX_COLUMNS = 1000
 
@@ -37,9 +37,11 @@ def usual_column(names: Sequence[str], words: Sequence[str]) -> str | None:
     return next((named[word] for word in words if word in named), None)
 
 
-def is_comment(cells: list[str]) -> bool:
-    """Tell a line such as "# from SNAP" from `#metoo`, which may be a node."""
-    return bool(cells[0]) and not cells[0].partition(" ")[0].strip("#%")
+def with_commented_header(rows: Rows) -> Rows:
+    """Make a row of a comment such as "# node_id module flow", if it names the columns below it."""
+    headed = rows._replace(cells=[rows.comment, *rows.cells], lines=[1, *rows.lines])
+    fits = bool(rows.cells) and len(rows.comment) == len(rows.cells[0])
+    return headed if fits and header_row(rows) is None and header_row(headed) == 0 else rows
 
 
 def header_row(rows: Rows, *asked: Column | None) -> int | None:
@@ -48,7 +50,7 @@ def header_row(rows: Rows, *asked: Column | None) -> int | None:
     width = len(rows.cells[min(_TITLE_ROWS, len(rows.cells) - 1)]) if rows.cells else 0
     for row, cells in enumerate(rows.cells[:_TITLE_ROWS]):
         names = list(filter(None, cells))
-        if len(names) < 2 or (is_comment(cells) and len(names) - (not cells[0].strip("#%")) != width):
+        if len(names) < 2:
             continue
         if given and given <= set(map(str.lower, names)):
             return row
@@ -128,6 +130,8 @@ def from_table(
     labels = labels_of([table[end] for end in ends], file, lines, nodetype)
     nodes = Nodes.sorted_from(label for column in labels for label in column)
     rows, codes, names = _communities(table[community])
+    if table.height and names.is_empty():
+        raise file.error(f"the column {community!r} is empty; name the right one with community=.")
     members = np.column_stack([nodes.positions(column)[rows] for column in labels]).astype(np.int64)
     shares = _shares(table["share"], file, lines)[rows] if "share" in table.columns else None
 
@@ -183,13 +187,17 @@ def _choose_columns(
 
 def _communities(column: pl.Series) -> tuple[Ints, Ints, pl.Series]:
     """Return the row and the community of each membership, and the communities' sorted names."""
-    texts = column.cast(pl.String).str.replace(r"^(-?[0-9]+)\.0$", "$1")  # As pandas writes beside a gap.
-    entries = pl.DataFrame({"name": texts}).with_row_index("row")
-    entries = entries.filter(~pl.col("name").is_in(_NO_COMMUNITY))
-    if entries["name"].str.contains(r"^[0-9]+( +[0-9]+)* *$").all():  # LFR lists several in a cell.
-        entries = entries.with_columns(pl.col("name").str.extract_all("[0-9]+")).explode(
-            "name", empty_as_null=False
-        )
+    # pandas writes integers with ".0" beside a gap.
+    texts = (
+        column.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0$", "$1")
+    )
+    name = pl.col("name")
+    entries = (
+        pl.DataFrame({"name": texts}).with_row_index("row").filter(~name.is_in(["", "-1", "nan", "NaN"]))
+    )
+    numbered = entries.filter(~name.str.to_uppercase().is_in(_NO_NUMBER))  # Among names, "NA" is one.
+    if numbered["name"].str.contains(r"^[0-9 ]+$").all():  # LFR lists several in a cell.
+        entries = numbered.with_columns(name.str.extract_all("[0-9]+")).explode("name", empty_as_null=False)
     typed = typed_labels(entries["name"])[0]
     if typed.dtype == pl.Object:
         typed = entries["name"]

@@ -28,7 +28,7 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
     body.require((n_words >= 0) & (n_words % step == 0), _line_layout(n_leading, has_weights))
 
     degrees = n_words // step
-    sources = np.repeat(np.arange(len(body)), degrees)
+    sources: Array = np.repeat(np.arange(len(body)), degrees)
     firsts = body.starts + body.widths - n_words - step * (np.cumsum(degrees) - degrees)
     words = firsts[sources] + step * np.arange(sources.size)
     targets = body.positions(words, n_nodes)

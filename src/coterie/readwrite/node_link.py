@@ -44,6 +44,11 @@ def read_node_link(file: Source, options: ReadOptions) -> Graph:
     )
     for row, node in enumerate(ids if "nodes" in lists else Nodes.sorted_from(ends)):
         elements.add_node(node, ~row)
+    if not ends <= elements.position_of.keys():  # Such as "1" for the node 1.
+        node_of = {str(node): node for node in elements.position_of}
+        respelled = {end: node_of.get(str(end), end) for end in ends - elements.position_of.keys()}
+        for listed in (elements.sources, elements.targets):
+            listed[:] = map(respelled.get, listed, listed)
     for row, attributes in enumerate(nodes):
         elements.of_nodes.update(row, attributes)
     return elements.graph(
@@ -96,13 +101,16 @@ def _labels(ids: list[Any], elements: Elements, *, of_nodes: bool = False) -> li
 def _id_key(nodes: list[dict[str, Any]], ends: set[Any]) -> str | None:
     """Return the key that links refer to, or None if they refer to positions in the list of nodes."""
     present = [key for key in ("id", "key", *_NAMES) if nodes and key in nodes[0]]
-    are_positions = all(type(end) is int and 0 <= end < len(nodes) for end in ends)
+    are_positions = ends <= set(range(len(nodes)))
     for key in present:
         values = {value for node in nodes if isinstance(value := node.get(key), str | int | float)}
-        if ends <= values and not (are_positions and key in _NAMES):
+        if (ends <= values or set(map(str, ends)) <= set(map(str, values))) and not (
+            are_positions and key in _NAMES
+        ):
             return key
     # Numbers that are partly ids are ids with a fault, not positions.
-    has_integer_ids = "id" in present and type(nodes[0]["id"]) is int
+    has_integer_ids = "id" in present and str(nodes[0]["id"]).isdecimal()
+    are_positions = are_positions or set(map(str, ends)) <= set(map(str, range(len(nodes))))
     return None if not present or (are_positions and not has_integer_ids) else present[0]
 
 

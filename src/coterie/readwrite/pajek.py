@@ -20,6 +20,12 @@ from coterie.readwrite.words import Lines, distinct_entries
 
 MAX_SECTIONS = 10_000
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_VERTEX = (
+    r'^\S+\s*(?P<label>"[^"]*"|\S+)?\s*'
+    + "".join(rf"(?:(?P<{axis}>{_NUMBER})(?:\s+|$))?" for axis in "xyz")
+    + r"(?P<rest>.*)"
+)
 _SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
 _NODE_VALUES = ("partition", "vector")
 _IGNORED = ("permutation", "cluster", "hierarchy")
@@ -99,21 +105,20 @@ def _vertices(body: Lines, n_nodes: int) -> dict[str, Array]:
     rows = body.positions(body.starts, n_nodes)
     body.require(pl.Series(rows).is_first_distinct().to_numpy(), "a vertex that is not listed yet")
     body.require(~body.texts.str.contains(r'^\S+\s+"[^"]*$').to_numpy(), "a label with a closing quote")
+    parts = body.texts.str.extract_groups(_VERTEX).struct.unnest()
     attributes = Attributes()
-    for row, text in zip(rows.tolist(), body.texts.to_list(), strict=True):
-        words = [quoted or bare for quoted, bare in _WORD.findall(text)]
-        if len(words) > 1:
-            attributes.set("label", row, words[1])
-        at = 2
-        for axis, value in zip("xyz", map(number_or_text, words[2:5]), strict=False):
-            if isinstance(value, str):
-                break
-            attributes.set(axis, row, float(value))
-            at += 1
-        if at < len(words) and words[at].lower() in _SHAPES:
-            attributes.set("shape", row, words[at])
-            at += 1
-        for name, word in zip(words[at::2], words[at + 1 :: 2], strict=False):
+    for name in ("label", "x", "y", "z"):
+        values = parts[name].cast(pl.Float64) if name != "label" else _unquoted(parts[name])
+        if values.null_count() < len(values):
+            attributes.extend(name, rows[values.is_not_null().to_numpy()], values.drop_nulls().to_list())
+    has_more = parts["rest"] != ""
+    for row, rest in zip(
+        rows[has_more.to_numpy()].tolist(), parts["rest"].filter(has_more).to_list(), strict=True
+    ):
+        words = [quoted or bare for quoted, bare in _WORD.findall(rest)]
+        if words and words[0].lower() in _SHAPES:
+            words.insert(0, "shape")
+        for name, word in zip(words[::2], words[1::2], strict=False):
             attributes.set(name, row, number_or_text(word))
     columns = attributes.columns(n_nodes, body.file)
     if "label" in columns and columns["label"].dtype == object:
@@ -122,9 +127,13 @@ def _vertices(body: Lines, n_nodes: int) -> dict[str, Array]:
     return columns
 
 
+def _unquoted(labels: pl.Series) -> pl.Series:
+    return labels.str.strip_prefix('"').str.strip_suffix('"').str.replace_all("&#34;", '"', literal=True)
+
+
 def _links(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) -> _Links:
     body, one_way = section.body, section.keyword.startswith("arcs")
-    if section.keyword in ("arcs", "edges"):
+    if section.keyword in ("arcs", "edges", "links"):
         links = _pairs(body, n_nodes, one_way)
     elif section.keyword in ("arcslist", "edgeslist"):
         lists = Lines(

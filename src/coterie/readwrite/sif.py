@@ -15,6 +15,8 @@ def read_sif(file: Source, options: ReadOptions) -> Graph:
     """Tabs separate the names if the file has any, so that names may hold spaces."""
     lines = Lines.of(file)
     lines = lines.where(lines.texts != "")
+    if not len(lines):
+        raise lines.error("the file is empty; give it a node, an interaction and another node a line.", 0)
     has_tabs = lines.texts.str.contains("\t", literal=True).any()
     word = r"\S(?:[^\t]*\S)?" if has_tabs else r"\S+"
     rows = pl.DataFrame({"words": lines.texts.str.extract_all(word)})

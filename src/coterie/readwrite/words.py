@@ -80,7 +80,7 @@ class Lines:
                 row,
             )
 
-    def positions(self, picked: Array, n_nodes: int) -> Ints:
+    def positions(self, picked: Array, n_nodes: int) -> Array:
         """Read words as numbers of nodes from 1, and return them counted from 0."""
         numbers = self.words.gather(picked).cast(pl.Int64, strict=False)
         self._check(numbers.is_between(1, n_nodes), picked, f"a node's number from 1 to {n_nodes:,}")

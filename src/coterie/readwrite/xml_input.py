@@ -13,7 +13,8 @@ from coterie.interop.columns import ReadOptions
 from coterie.readwrite.elements import FIRST_OF_SEVERAL, MAX_DEPTH, Attributes, Elements, number_or_text
 from coterie.readwrite.source import Source
 
-# Before version 2.6, Expat takes quadratic time over one long tag.
+# Before version 2.6, Expat takes quadratic time over one long tag. Later versions wait until the
+# unread input has doubled, so twice as much may be pending.
 MAX_TAG_BYTES = 2**24
 _BLOCK = 2**20
 _TRUTH = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
@@ -51,7 +52,6 @@ class XmlReader:
             with Progress(f"Reading {self.file.file_name}", len(data)) as progress:
                 for start in range(0, len(data), _BLOCK):
                     parser.Parse(block := data[start : start + _BLOCK])
-                    # Later versions put off parsing until the unread input has doubled.
                     if start - parser.CurrentByteIndex > 2 * MAX_TAG_BYTES:
                         raise self.error(f"a tag is longer than {MAX_TAG_BYTES:,} bytes; shorten it.")
                     progress.advance(len(block))

@@ -190,7 +190,7 @@ def _attributes(columns: Mapping[str, Array]) -> list[_Attribute]:
 
 def _typed(column: Array) -> tuple[str, pl.Series]:
     if type(column) is np.ndarray and column.dtype == np.float64:
-        return "double", pl.Series(column).cast(pl.String)
+        return "double", _doubles(pl.Series(column))
     values = column.tolist()
     kinds = set(map(type, values)) - {type(None)}
     name = next(
@@ -201,8 +201,13 @@ def _typed(column: Array) -> tuple[str, pl.Series]:
         return name, texts.str.to_lowercase()
     target = {"long": pl.Int64, "double": pl.Float64}.get(name)
     if target is not None and texts.cast(target, strict=False).null_count() == texts.null_count():
-        return name, texts
+        return name, _doubles(texts) if name == "double" else texts
     return "string", _escaped(texts)
+
+
+def _doubles(values: pl.Series) -> pl.Series:
+    """Spell numbers as Java reads them. NaN is a missing value."""
+    return values.cast(pl.Float64).fill_nan(None).cast(pl.String).str.replace("inf", "Infinity")
 
 
 def _escaped(texts: pl.Series) -> pl.Series:
