@@ -16,7 +16,6 @@ from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
 from coterie.core.workers import balanced_spans, require_memory
 from coterie.evaluation.arithmetic import pairs
-from coterie.kernels.triangles import arc_triangles, node_triangles
 
 _MEMBERS_A_CALL = 2**18
 
@@ -217,11 +216,6 @@ class Statistics:
                 _induce(self.simple, groups, *span, entry_of, indptr, neighbors)
                 progress.advance()
         return Csr.of(indptr, neighbors[: int(indptr[-1])]).transposed()  # This sorts the rows.
-
-    @cached_property
-    def triangles(self) -> Ints:
-        """The number of triangles that each member is in, within its community."""
-        return node_triangles(self.induced, arc_triangles(self.induced, self.threads))
 
 
 @tight_kernel

@@ -6,14 +6,16 @@ from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
-from coterie.core.workers import Workers
+from coterie.core.workers import Workers, balanced_spans
 from coterie.evaluation.arithmetic import pairs, ratio
 from coterie.evaluation.contingency import spans_of_work
 from coterie.evaluation.registry import fitness
 from coterie.evaluation.statistics import Statistics
 from coterie.kernels.components import components
 from coterie.kernels.intrinsics import count_ones
+from coterie.kernels.triangles import arc_triangles, node_triangles, outranks
 
+_ARCS_A_CALL = 2**18
 _SOURCES_AT_ONCE = 64
 _VISITS_AN_ARC = 16  # In one search: once for each distinct distance from its sources.
 
@@ -21,13 +23,38 @@ _VISITS_AN_ARC = 16  # In one search: once for each distinct distance from its s
 @fitness("higher", per_community=True, aliases=["tpr"])
 def triangle_participation_ratio(stats: Statistics) -> Floats:
     """The share of members in a triangle inside the community. O(m^1.5)."""
-    return stats.means(stats.triangles > 0)
+    induced = stats.induced
+    marks, in_triangle = np.zeros((2, induced.n_nodes), np.uint8)
+    with Progress("Looking for triangles") as progress:
+        for span in balanced_spans(induced.indptr, induced.neighbors.size // _ARCS_A_CALL):
+            _flag_triangles(induced, *span, marks, in_triangle)
+            progress.advance()
+    return stats.means(in_triangle)
+
+
+@tight_kernel
+def _flag_triangles(csr: Csr, first: int, last: int, marks: Array, in_triangle: Array) -> None:
+    """Look for one triangle on each edge that has an end without one, reading the shorter row."""
+    for node in range(np.uint64(first), np.uint64(last)):
+        start, end = arc_range(csr, node)
+        for arc in range(start, end):
+            marks[csr.neighbors[arc]] = 1
+        for arc in range(start, end):
+            neighbor = csr.neighbors[arc]
+            if not (in_triangle[node] and in_triangle[neighbor]) and outranks(csr, node, neighbor):
+                for onward in range(*arc_range(csr, neighbor)):
+                    if marks[csr.neighbors[onward]]:
+                        in_triangle[node] = in_triangle[neighbor] = in_triangle[csr.neighbors[onward]] = 1
+                        break
+        for arc in range(start, end):
+            marks[csr.neighbors[arc]] = 0
 
 
 @fitness("higher", per_community=True)
 def avg_transitivity(stats: Statistics) -> Floats:
     """The members' mean clustering coefficient inside the community. O(m^1.5)."""
-    return stats.means(ratio(stats.triangles, pairs(stats.induced.degrees())))
+    triangles = node_triangles(stats.induced, arc_triangles(stats.induced, stats.threads))
+    return stats.means(ratio(triangles, pairs(stats.induced.degrees())))
 
 
 @fitness(None, per_community=True)
