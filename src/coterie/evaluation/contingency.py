@@ -22,9 +22,13 @@ class Side:
     """One clustering's communities, over the node numbers that it shares with the other."""
 
     def __init__(self, groups: Groups, n_ids: int) -> None:
-        self.groups, self.sizes = groups, groups.sizes()
+        self._groups, self.sizes = groups, groups.sizes()
         self.memberships = np.bincount(groups.members, minlength=n_ids)
         self.overlaps = bool(self.memberships.max(initial=0) > 1)
+
+    @property
+    def groups(self) -> Groups:
+        return self._groups
 
     @cached_property
     def by_node(self) -> Groups:
@@ -39,7 +43,7 @@ class _LabelledSide(Side):
         self._clustering, self.sizes = clustering, clustering.sizes
         self.memberships, self.overlaps = (clustering.labels >= 0).astype(np.int64), False
 
-    @cached_property
+    @property
     def groups(self) -> Groups:
         return self._clustering.groups
 
