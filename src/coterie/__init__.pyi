@@ -1,5 +1,6 @@
 from . import algorithms as algorithms
 from . import benchmark as benchmark
+from . import ensemble as ensemble
 from . import evaluation as evaluation
 from . import readwrite as readwrite
 from .core.clustering import Clustering as Clustering
