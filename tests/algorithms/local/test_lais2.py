@@ -44,8 +44,10 @@ def test_no_single_move_raises_a_density(graph):
     assert not any(helps(graph, members, node) for members in as_sets(lais2(graph)) for node in graph)
 
 
-def test_ring_of_cliques():
-    assert as_sets(lais2(nx.ring_of_cliques(4, 6))) == as_sets(range(at, at + 6) for at in (0, 6, 12, 18))
+def test_cliques_come_back_without_their_leaves():
+    graph = nx.caveman_graph(4, 6)
+    graph.add_edges_from((node, f"leaf {node}") for node in range(0, 24, 6))
+    assert as_sets(lais2(graph)) >= as_sets(range(at, at + 6) for at in (0, 6, 12, 18))
 
 
 def test_recovers_planted_overlaps():

@@ -47,7 +47,9 @@ def test_near_duplicates_are_dropped_and_noted():
 
 
 def test_recovers_planted_overlaps_with_and_without_seeds():
-    graph, truth = benchmark.LFR(6000, 2, 1, 0.1, seed=1, overlapping_nodes=600, memberships=2)
+    graph, truth = benchmark.LFR(
+        6000, 2, 1, 0.1, 20, None, 50, 20, 100, seed=1, overlapping_nodes=600, memberships=2
+    )
     seeds = [members[0] for members in truth.communities]
     assert evaluation.f1(expand(graph, seeds), truth).score > 0.8
     found = expand(graph, threads=1)

@@ -113,16 +113,27 @@ def _by_neighborhood(csr: Csr) -> Ints:
 
 
 def _first_communities(csr: Csr, n_wanted: int | None) -> Groups:
-    """Take the best neighborhood in each of the natural communities that cover most, then the next best."""
+    """Take the best neighborhood in each of the natural communities that cover most.
+
+    If more are wanted, the next best follow, first those that lie mostly outside the ones taken.
+    """
     order = _by_neighborhood(csr)
     natural, n_new = natural_cover(csr, np.zeros(csr.n_nodes), 1.0, order)
     n_wanted = n_wanted or int(np.count_nonzero(n_new > 1))
     natural = natural.take(np.argsort(-n_new, kind="stable")[:n_wanted])
     ranks = np.empty(csr.n_nodes, np.int64)
     ranks[order] = np.arange(order.size)
-    is_spare = np.ones(order.size, np.bool_)
-    is_spare[np.minimum.reduceat(ranks[natural.members], natural.starts[:-1])] = False
-    centers = order[np.argsort(is_spare, kind="stable")[:n_wanted]]
+    centers = order[np.unique(np.minimum.reduceat(ranks[natural.members], natural.starts[:-1]))]
+    started = _neighborhoods(csr, centers)
+    is_started = np.bincount(started.members, minlength=csr.n_nodes) > 0
+    n_shared = np.bincount(csr.arc_sources(), is_started[csr.neighbors], csr.n_nodes)
+    spares = order[~np.isin(order, centers)]
+    is_near = is_started[spares] | (2 * n_shared[spares] > csr.degrees()[spares])
+    spares = spares[np.argsort(is_near, kind="stable")[: n_wanted - centers.size]]
+    return Groups.joined([started, _neighborhoods(csr, spares)])
+
+
+def _neighborhoods(csr: Csr, centers: Ints) -> Groups:
     rows = Groups.of(csr.indptr, csr.neighbors).take(centers)
     return Groups.from_sizes(rows.sizes() + 1, np.insert(rows.members, rows.starts[:-1], centers))
 

@@ -49,7 +49,7 @@ def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
     """Find overlapping clusters whose mean inner degree no single node can raise.
 
     It has no parameter. Choose it where groups are denser than the graph as a whole: others grow
-    until they take in its dense core.
+    until they take in its dense core, and two equally dense groups with an edge between them may merge.
 
     Parameters
     ----------
@@ -78,8 +78,8 @@ def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
     Examples
     --------
     >>> import networkx as nx
-    >>> lais2(nx.ring_of_cliques(3, 4)).n_communities
-    3
+    >>> lais2(nx.caveman_graph(2, 4)).communities
+    [[0, 1, 2, 3], [4, 5, 6, 7]]
     """
     csr = graph.csr.unweighted()
     first_clusters = distinct(_link_aggregate(csr, _by_page_rank(csr)))

@@ -1,0 +1,109 @@
+"""Local methods beyond the suite `overlapping`: `local [lfm] [queries] [quality]`.
+
+lfm      beside NetworKit's, on one thread
+queries  the time of single queries on a small and a large graph, from members of true communities
+quality  single queries beside CDlib, each scored against the true community that matches it best
+"""
+
+import contextlib
+import functools
+import io
+import statistics
+import time
+from types import SimpleNamespace
+
+from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
+from benchmarks.inputs import load
+from benchmarks.suites.overlapping import scores
+from coterie import NodeClustering, algorithms, evaluation
+
+_ARGUMENTS = {
+    "lemon": lambda members: {"seeds": members[:3], "min_com_size": 3, "max_com_size": 100},
+    "multicom": lambda members: {"seed_node": members[0]},
+    "overlapping_seed_set_expansion": lambda members: {"seeds": members[:1]},
+}
+
+
+def _lfm(name):
+    import networkit
+
+    given = load(name)
+    graph, peer_graph = given.coterie, given.networkit
+    networkit.setNumberOfThreads(1)
+
+    def peer(seed):
+        networkit.setSeed(seed, False)
+        return networkit.community.LFM(peer_graph, networkit.scd.LFMLocal(peer_graph, 1.0)).run().getCover()
+
+    def score_peer(cover):
+        communities = {}
+        for node in range(given.n_nodes):
+            for subset in cover.subsetsOf(node):
+                communities.setdefault(subset, []).append(node)
+        return scores(SimpleNamespace(communities=communities.values()), given)
+
+    ours = Contender(
+        "coterie", lambda seed: algorithms.lfm(graph, seed=seed), functools.partial(scores, given=given)
+    )
+    contenders = [ours, Contender("NetworKit", peer, score_peer)]
+    return name, compare(
+        contenders if given.truth else [Contender(each.name, each.run) for each in contenders]
+    )
+
+
+def _picked(given, count):
+    large = [members for members in given.truth if len(members) >= 5]
+    return large[:: max(len(large) // count, 1)][:count]
+
+
+def _f1(found, given):
+    cover, truth = (NodeClustering(each, given.coterie, overlap=True) for each in (found, given.truth))
+    return evaluation.f1(cover, truth).score
+
+
+def _queries():
+    print_header("Method", "Graph", "First ms", "Median ms", "Slowest ms", "Median nodes", "F1")
+    for name, arguments in _ARGUMENTS.items():
+        method = getattr(algorithms, name)
+        for given in map(load, ("yeast-collins", "olfr-10000-0.3", "olfr-100000-0.3", "com-dblp")):
+            method(load("football").coterie, **arguments([0, 1, 2]))
+            graph, times, results = given.coterie, [], []
+            for members in _picked(given, 100):
+                start = time.perf_counter()
+                results.append(method(graph, **arguments(members)).communities)
+                times.append(1000 * (time.perf_counter() - start))
+            size = statistics.median(len(members) for found in results for members in found)
+            figures = (f"{each:.1f}" for each in (times[0], statistics.median(times), max(times[1:])))
+            f1 = _f1([members for found in results for members in found], given)
+            print_row(name, given.name, *figures, f"{size:.0f}", f"{f1:.3f}")
+
+
+def _quality(name, given):
+    with contextlib.redirect_stdout(io.StringIO()):
+        import cdlib.algorithms
+
+    def contender(label, library, graph):
+        def run(_):
+            calls = (_ARGUMENTS[name](members) for members in _picked(given, 3 if name == "multicom" else 20))
+            return [
+                members for call in calls for members in getattr(library, name)(graph, **call).communities
+            ]
+
+        return Contender(label, run, lambda found: round(_f1(found, given), 3))
+
+    contenders = [
+        contender("coterie", algorithms, given.coterie),
+        contender("CDlib", cdlib.algorithms, given.networkx),
+    ]
+    return f"{name}, {given.name}", compare(contenders, repeats=1)
+
+
+def main(*sections):
+    if "lfm" in sections or not sections:
+        names = ("lfr-1000", "lfr-10000", "olfr-100000-0.3", "yeast-collins", "ego-facebook", "com-dblp")
+        print_comparisons(map(_lfm, names), "NMI / F1")
+    if "queries" in sections or not sections:
+        _queries()
+    if "quality" in sections or not sections:
+        graphs = list(map(load, ("olfr-1000-0.1", "olfr-1000-0.3", "yeast-collins")))
+        print_comparisons((_quality(name, given) for name in ("lemon", "multicom") for given in graphs), "F1")
