@@ -19,7 +19,7 @@ def naive_cover(graph, alpha):
         best = max(nodes, key=lambda node: fitness(members ^ {node}), default=None)
         return {best} if best is not None and fitness(members ^ {best}) > fitness(members) else set()
 
-    cover, covered = [], set()
+    cover, covered = [], set()  # Each community comes with its own nodes.
     for may_leave in (True, False):
         for seed in (node for node in graph if node not in covered):
             members, kept = {seed}, set() if may_leave else {seed}
@@ -27,10 +27,14 @@ def naive_cover(graph, alpha):
                 members, nx.node_boundary(graph, members)
             ):
                 members ^= move
-            if members - covered:
-                cover.append(members)
+            if own := members - covered:
+                for earlier in [] if may_leave else list(cover):
+                    if earlier[1] <= members and 2 * len(earlier[1]) > len(members):
+                        own |= earlier[1]
+                        cover.remove(earlier)
+                cover.append((members, own))
                 covered |= members
-    return cover
+    return [(members, len(own)) for members, own in cover]
 
 
 @pytest.mark.parametrize("alpha", [0.6, 0.9, 1, 1.4, 3])
@@ -40,7 +44,6 @@ def test_equals_a_naive_version(alpha, seed):
     graph.add_edges_from((node, node) for node in range(0, 60, 10) if seed % 2)
     graph = with_random_weights(graph, seed)
     ours = as_graph(graph)
-    groups, n_new = natural_cover(ours.csr, ours.loops, alpha, np.arange(60))
+    groups, n_own = natural_cover(ours.csr, ours.loops, alpha, np.arange(60))
     found = [set(members.tolist()) for members in np.split(groups.members, groups.starts[1:-1])]
-    assert found == naive_cover(graph, alpha)
-    assert n_new.sum() == 60
+    assert list(zip(found, n_own, strict=True)) == naive_cover(graph, alpha)

@@ -118,9 +118,9 @@ def _first_communities(csr: Csr, n_wanted: int | None) -> Groups:
     If more are wanted, the next best follow, first those that lie mostly outside the ones taken.
     """
     order = _by_neighborhood(csr)
-    natural, n_new = natural_cover(csr, np.zeros(csr.n_nodes), 1.0, order)
-    n_wanted = n_wanted or int(np.count_nonzero(n_new > 1))
-    natural = natural.take(np.argsort(-n_new, kind="stable")[:n_wanted])
+    natural, n_own = natural_cover(csr, np.zeros(csr.n_nodes), 1.0, order)
+    n_wanted = n_wanted or int(np.count_nonzero(n_own > 1))
+    natural = natural.take(np.argsort(-n_own, kind="stable")[:n_wanted])
     ranks = np.empty(csr.n_nodes, np.int64)
     ranks[order] = np.arange(order.size)
     centers = order[np.unique(np.minimum.reduceat(ranks[natural.members], natural.starts[:-1]))]

@@ -54,7 +54,8 @@ def lfm(
     The fitness of a set is twice its inner weight over its total strength to the power `alpha`. From a
     random node that is in no community yet, add the neighbor that raises the fitness most, expel
     members while that raises it, and repeat. A first node that is expelled and ends up in no
-    other community gets one more try, in which it must stay, so every node is covered.
+    other community gets one more try, in which it must stay, so every node is covered; if that finds
+    an earlier community again, only the new form is kept.
 
     A community of s nodes and volume v takes O(v log v + s √n) time at most.
 
