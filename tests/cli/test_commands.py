@@ -177,6 +177,11 @@ def test_every_method_has_its_flags(run, name, monkeypatch):
         assert f"-{parameter.replace('_', '-')} " in out
 
 
+@pytest.mark.parametrize("name", registry.method_names())
+def test_warm_up_can_call_every_method(run, name):
+    assert run("warm-up", name).status == 0
+
+
 def test_version(run):
     assert run("--version") == (0, f"coterie {coterie.__version__}\n", "")
 
