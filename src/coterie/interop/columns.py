@@ -137,6 +137,7 @@ def choose_roles(
     names: Sequence[str], numeric: Collection[str], options: ReadOptions, ignored: Collection[str] = ()
 ) -> Roles:
     """Pick the columns that the caller named, and the others by their usual names, unless `ignored`."""
+    numeric = set(numeric)
     asked: dict[str, Column | None] = {"source": options.source, "target": options.target}
     asked |= options.kept_columns()
     if options.weight != OWN_WEIGHTS:

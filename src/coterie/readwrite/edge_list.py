@@ -21,6 +21,7 @@ _EPOCH_SIZED = 1e8  # Seconds since 1970 passed this in 1973.
 _DATES_AS_NUMBERS = (19000101, 21001231)
 _LONG_ASCENT = 1000
 _ROWS_COMPARED = 10_000
+_FEWEST_COUNTED = 10  # Fewer rows match a count by chance.
 _MAX_ATTRIBUTES = 100
 
 
@@ -46,7 +47,10 @@ def _graph_from_edges(table: Table, options: ReadOptions) -> Graph:
             int(table.lines[0]),
         )
     notes = list(table.notes)
-    frame, roles = (_unnamed_columns if table.header is None else _named_columns)(table, options, notes)
+    if table.header is None:
+        frame, roles = _unnamed_columns(table, options, notes)
+    else:
+        frame, roles = _named_columns(table, options)
     converted = []
     for column in frame:
         if column.name == roles.weight and column.name not in roles[:2]:
@@ -65,7 +69,7 @@ def _graph_from_edges(table: Table, options: ReadOptions) -> Graph:
     )
 
 
-def _named_columns(table: Table, options: ReadOptions, _notes: list[str]) -> tuple[pl.DataFrame, Roles]:
+def _named_columns(table: Table, options: ReadOptions) -> tuple[pl.DataFrame, Roles]:
     frame = table.frame
     numeric = [column.name for column in frame if holds_numbers(column)]
     # Without a name, a column is a margin or the row numbers of pandas or R.
@@ -87,7 +91,9 @@ def _unnamed_columns(table: Table, options: ReadOptions, notes: list[str]) -> tu
     asked = [options.source, options.target, *options.kept_columns().values()]
     if options.weight != OWN_WEIGHTS:
         asked.append(options.weight)
-    taken = {find_column(names, column, "asked") for column in asked if column is not None}
+    taken = {
+        find_column(names, column, "an end, weight, time or layer") for column in asked if column is not None
+    }
     free = [column.name for column in frame if column.name not in taken and column.null_count() < len(column)]
     if options.source is None and options.target is None:
         _check_ends_come_first(table, frame.select(free[:3]))
@@ -96,7 +102,9 @@ def _unnamed_columns(table: Table, options: ReadOptions, notes: list[str]) -> tu
     roles = choose_roles(names, numeric, replace(options, source=ends[0], target=ends[1]))
     if options.source is None and options.target is None:
         _check_target_is_no_weight(table, frame[roles.source], frame[roles.target])
-    _note_lone_first_edge(frame[roles.source], frame[roles.target], options, notes)
+    if options.header is None:
+        _check_first_row_is_no_count(table, frame[roles.source], frame[roles.target])
+        notes += _notes_on_first_row(frame[roles.source], frame[roles.target])
 
     after_ends = str(max(map(names.index, roles[:2])) + 1)
     if options.weight == OWN_WEIGHTS and after_ends in numeric:
@@ -162,17 +170,26 @@ def _check_target_is_no_weight(table: Table, sources: pl.Series, targets: pl.Ser
             )
 
 
-def _note_lone_first_edge(
-    sources: pl.Series, targets: pl.Series, options: ReadOptions, notes: list[str]
-) -> None:
-    """Say so if the first row may be a header after all, as its names never come again."""
-    if options.header is None and sources.dtype == targets.dtype == pl.String and len(sources) > 2:
-        first = [sources[0], targets[0]]
-        if not any((end.slice(1) == name).any() for end in (sources, targets) for name in first if name):
-            notes.append(
-                f"The first row ({first[0]!r}, {first[1]!r}) was read as an edge; "
-                "if it names the columns, say so with header=True."
+def _check_first_row_is_no_count(table: Table, sources: pl.Series, targets: pl.Series) -> None:
+    """Refuse an opening "34 78" above 78 edges among 34 nodes."""
+    if sources.dtype == targets.dtype == pl.Int64 and targets[0] == len(targets) - 1 >= _FEWEST_COUNTED:
+        ids = pl.concat([sources[1:], targets[1:]])
+        if ids.n_unique() <= sources[0] and (ids <= sources[0]).all():
+            raise table.file.error(
+                "the row could be an edge, or count the nodes and edges; "
+                "skip it with header=True, or read it with header=False.",
+                int(table.lines[0]),
             )
+
+
+def _notes_on_first_row(sources: pl.Series, targets: pl.Series) -> list[str]:
+    """Say so if the first row may be a header after all, as its names never come again."""
+    if not (sources.dtype == targets.dtype == pl.String and len(sources) > 2):
+        return []
+    first = (sources[0], targets[0])
+    if any((end[1:] == name).any() for end in (sources, targets) for name in first if name):
+        return []
+    return [f"The first row {first!r} was read as an edge; if it names the columns, say so with header=True."]
 
 
 def _looks_like_time(numbers: pl.Series) -> bool:

@@ -31,17 +31,18 @@ _HASHTAG_AS_TARGET = re.compile(rb'^(?:[^#%\s]|#\w)[^,;\t \r\n]*[,;\t ] ?"?#[^\s
 _CERTAIN_ENDS = (("source", "target"), ("from", "to"))
 # Words that head a column of nodes, and that no node is likely to be called.
 _NODE_WORDS = frozenset(
-    """actor author character city community company country customer employee entity film follower
+    """actor author character city column community company country customer employee entity film follower
     followee following friend gene group id item manager member movie name node paper parent child person
-    product protein student user vertex word""".split()  # noqa: SIM905
+    product protein student user v vertex word""".split()  # noqa: SIM905
 )
 
 
 def find_dialect(data: bytes, separator: str | None, comments: bool | None) -> Dialect:
     """Choose what the caller left open."""
-    marked = {True: ALL_COMMENTS, False: NO_COMMENTS}.get(comments)  # type: ignore[arg-type]
-    if marked is None:
+    if comments is None:
         marked = SPACED_COMMENTS if _HASHTAG_AS_TARGET.search(data, 0, _SAMPLE_BYTES) else ALL_COMMENTS
+    else:
+        marked = ALL_COMMENTS if comments else NO_COMMENTS
     if separator is None:
         return Dialect(_find_separator(data, marked), marked)
     separator = _SEPARATOR_NAMES.get(separator, separator)
@@ -51,11 +52,10 @@ def find_dialect(data: bytes, separator: str | None, comments: bool | None) -> D
 
 
 def without_empty_end(row: Row) -> Row:
-    return (
-        row
-        if row and row[-1]
-        else row[: max((position + 1 for position, cell in enumerate(row) if cell), default=0)]
-    )
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return row[:width]
 
 
 def commonest_width(rows: Sequence[Row]) -> int:
@@ -173,6 +173,8 @@ def _is_header(first: Row, body: list[Row]) -> bool:
     over_numbers = [
         name for name, cells in zip(names, columns, strict=True) if name and _mostly_numeric(cells)
     ]
+    if names == list(map(str, range(len(names)))):  # pandas numbers the columns that have no names.
+        return bool(body) and not any(looks_numeric(cell) for cells in columns[:2] for cell in cells)
     if any(map(looks_numeric, names)):
         return len(over_numbers) > 2 * sum(map(looks_numeric, names)) + 1
     # A node's name tends to come again, or others like it: "n1" beside "n2".

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from coterie.core.parameters import Parameter
 
 _N_CLIQUES, _CLIQUE_SIZE = 8, 6
+# These have kernels that only a graph of a million edges reaches.
+_WITH_LARGE_PATHS = ("leiden", "louvain")
+_LARGE_NODES, _LARGE_REACH = 200_000, 5
 # A value for each parameter that has no default, by name or else by type.
 _EXAMPLES: dict[str, Any] = {"seeds": ["n0", "n1", "n2"], "seed_node": "n0"}
 
@@ -25,7 +28,7 @@ def warm_up(
         list[str] | None, typer.Argument(metavar="[METHOD]...", help="By default, all methods.")
     ] = None,
 ) -> None:
-    """Compile now what would otherwise be compiled on first use, as for a container image."""
+    """Compile the methods now and not on first use, as for a container image."""
     from coterie.core.kernel_cache import cache_folder
     from coterie.core.progress import Progress
     from coterie.core.registry import find_method, method_names
@@ -36,7 +39,7 @@ def warm_up(
     with Progress("Compiling", len(methods)) as progress:
         for method in methods:
             required = {name: _example(each) for name, each in method.parameters.items() if each.required}
-            for graph in graphs:
+            for graph in [*graphs, _large_graph()] if method.name in _WITH_LARGE_PATHS else graphs:
                 found = method(graph, seed=0, **required)
                 found.summary()
                 found.to_frame()
@@ -54,6 +57,15 @@ def _small_graphs() -> list["Graph"]:
     text = "".join(f"n{source},n{target},{1 + target % 3}\n" for source, target in pairs)
     forms: list[dict[str, Any]] = [{"weight": None}, {}, {"directed": True}]
     return [coterie.read_graph(io.StringIO(text), **form) for form in forms]
+
+
+def _large_graph() -> "Graph":
+    """Join each node of a path to the next few."""
+    import scipy.sparse
+
+    offsets = [offset for offset in range(-_LARGE_REACH, _LARGE_REACH + 1) if offset]
+    band = scipy.sparse.diags_array([1.0] * len(offsets), offsets=offsets, shape=(_LARGE_NODES, _LARGE_NODES))
+    return coterie.as_graph(band)
 
 
 def _example(parameter: "Parameter") -> Any:
