@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.processes import local_cluster
 
 # Seeded and quick; a first example may include a compilation, so there is no deadline.
 settings.register_profile(
@@ -10,3 +13,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("coterie")
+
+
+@pytest.fixture(scope="module")
+def dask_client():
+    with local_cluster() as client:
+        yield client

@@ -51,6 +51,9 @@ class Parameter:
     def required(self) -> bool:
         return self.default is inspect.Parameter.empty
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parameter, (self.name, self.annotation, self.default, self.help)
+
     @cached_property
     def adapter(self) -> "pydantic.TypeAdapter[Any]":
         import pydantic

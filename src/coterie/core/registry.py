@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, get_args, overload
 
 import numpy as np
 
@@ -18,12 +18,16 @@ from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.core.parameters import Parameter, parameters_of, respell
 from coterie.core.seeds import resolve_seed
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 Options = ParamSpec("Options")
 Found = TypeVar("Found", bound=Clustering)
 Kind: TypeAlias = Literal["partition", "partial", "overlapping", "local", "fuzzy", "edge"]
 Isolated: TypeAlias = Literal["alone", "model", "uncovered"]
 
 _BUILT_IN = "coterie.algorithms"
+_ENTRY_POINTS = "coterie.methods"
 _methods: dict[str, "Method"] = {}
 
 
@@ -58,6 +62,16 @@ class Method(Registered):
     def parameters(self) -> dict[str, Parameter]:
         """All parameters but the graph."""
         return parameters_of(self.function)
+
+    @property
+    def built_in(self) -> bool:
+        return self.function.__module__.startswith(f"{_BUILT_IN}.")
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if self.built_in:
+            return find_method, (self.name,)
+        _ = self.parameters  # Annotations can be read only here, where their names are defined.
+        return super().__reduce_ex__(protocol)
 
     @property
     def weighted(self) -> bool:
@@ -159,21 +173,41 @@ def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, list | range | set | frozenset) else value
 
 
+@overload
 def algorithm(
+    function: Callable[Concatenate[Graph, Options], Any], /
+) -> Callable[Concatenate[GraphLike, Options], Clustering]: ...
+
+
+@overload
+def algorithm(
+    *,
+    kind: Kind = ...,
+    directed: bool = ...,
+    signed: bool = ...,
+    isolated: Isolated = ...,
+    scale_free: bool = ...,
+) -> Callable[
+    [Callable[Concatenate[Graph, Options], Found]], Callable[Concatenate[GraphLike, Options], Found]
+]: ...
+
+
+def algorithm(
+    function: Callable[..., Any] | None = None,
+    /,
     *,
     kind: Kind = "partition",
     directed: bool = False,
     signed: bool = False,
     isolated: Isolated = "alone",
     scale_free: bool = True,
-) -> Callable[
-    [Callable[Concatenate[Graph, Options], Found]], Callable[Concatenate[GraphLike, Options], Found]
-]:
+) -> Any:
     """Register a method, giving it input conversion, checked arguments and recorded parameters.
 
     The function gets a `Graph` in the form that it declares. If it has a `weight` parameter, the
     graph is weighted accordingly, and otherwise unweighted. If it has `seed`, that is an integer.
-    It returns a clustering, or anything that `as_clustering` takes.
+    It returns a clustering, or anything that `as_clustering` takes. Write `@algorithm` alone for
+    the defaults. The name of a built-in method is refused.
 
     Parameters
     ----------
@@ -188,29 +222,78 @@ def algorithm(
         Whether multiplying all weights by a constant leaves the result as it is, at the defaults.
     """
 
+    for option, value, known in (("kind", kind, get_args(Kind)), ("isolated", isolated, get_args(Isolated))):
+        if value not in known:
+            raise InputError(f"A method cannot have {option}={value!r}; {suggest(str(value), known)}")
+
     def register(function: Callable[..., Found]) -> Callable[..., Found]:
-        method = _methods[function.__name__] = Method(function, kind, directed, signed, isolated, scale_free)
+        if not (callable(function) and hasattr(function, "__name__")):
+            raise InputError(f"@algorithm goes on a function, not on {function!r}; give its options by name.")
+        method = Method(function, kind, directed, signed, isolated, scale_free)
+        if not method.built_in and method.name in _built_in_names():
+            raise InputError(
+                f"{method.name} is a built-in method; give yours another name, such as my_{method.name}."
+            )
+        _methods[method.name] = method
 
         @functools.wraps(function)
         def call(*positional: Any, **named: Any) -> Any:
             return method(*positional, **named)
 
+        vars(call).update(method=method)
         return call
 
-    return register
+    return register if function is None else register(function)
+
+
+def method_behind(function: object) -> Method | None:
+    """Return the registered method that a function is. A wrapper around one is not that method."""
+    if isinstance(function, Method):
+        return function
+    method = getattr(function, "method", None)
+    is_own = isinstance(method, Method) and getattr(function, "__wrapped__", None) is method.function
+    return method if is_own else None
+
+
+def _built_in_names() -> list[str]:
+    return import_module(_BUILT_IN).__all__
+
+
+@functools.cache
+def _plugins() -> dict[str, "EntryPoint"]:
+    """The methods that other installed packages offer."""
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group=_ENTRY_POINTS)}
+
+
+def _load_plugin(entry: "EntryPoint") -> None:
+    origin = f"The method {entry.name!r} ({entry.value}) of another package"
+    try:
+        function = entry.load()
+    except Exception as error:
+        raise InputError(f"{origin} failed to load ({error!r}); repair or uninstall that package.") from error
+    if getattr(function, "__name__", None) != entry.name:
+        raise InputError(f"{origin} must be a function of that name; correct its entry point.")
+    if method_behind(function) is None:
+        algorithm(function)
 
 
 def method_names() -> list[str]:
     """Name every method, without importing any."""
-    return sorted({*import_module(_BUILT_IN).__all__, *_methods})
+    return sorted({*_built_in_names(), *_methods, *_plugins()})
 
 
 def find_method(name: str) -> Method:
     """Return the method of this name, importing only its own module."""
-    if name not in method_names():
-        raise InputError(f"There is no method {name!r}; {suggest(name.lower(), method_names())}")
-    if name not in _methods:
+    if name in _methods:
+        return _methods[name]
+    if name in _built_in_names():
         getattr(import_module(_BUILT_IN), name)
+    elif name in _plugins():
+        _load_plugin(_plugins()[name])
+    else:
+        raise InputError(f"There is no method {name!r}; {suggest(name.lower(), method_names())}")
     return _methods[name]
 
 

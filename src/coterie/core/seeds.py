@@ -1,15 +1,19 @@
 """Seeds. No global random state is read or written; coterie keeps one default seed of its own."""
 
+import hashlib
+import itertools
 import numbers
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 from coterie.core.errors import InputError
 
 _default: int | None = None
+_stream: ContextVar[Iterator[int] | None] = ContextVar("stream", default=None)
 
 
 def seed(seed_value: int | None) -> None:
@@ -39,8 +43,26 @@ def fixed_seed(seed_value: int) -> Iterator[None]:
         seed(before)
 
 
+def derive_seed(base: int, index: int, purpose: str = "") -> int:
+    """Return the seed of run `index` of many. It fits 31 bits, and no two indices share one."""
+    offset = hashlib.sha256(f"{base} {purpose}".encode()).digest()[:4]
+    return (int.from_bytes(offset, "little") + index) % 2**31
+
+
+@contextmanager
+def seeds_from(base: int) -> Iterator[None]:
+    """Give each call without a seed that this thread makes the next seed derived from `base`."""
+    token = _stream.set(derive_seed(base, index, "inner") for index in itertools.count())
+    try:
+        yield
+    finally:
+        _stream.reset(token)
+
+
 def resolve_seed(given: object) -> int:
     """Turn what a caller gave as a seed into the integer that is used and recorded."""
+    if given is None and (stream := _stream.get()) is not None:
+        return next(stream)
     if given is None:
         return secrets.randbits(31) if _default is None else _default
     if isinstance(given, numbers.Integral) and 0 <= int(given) < 2**63:

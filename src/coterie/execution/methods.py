@@ -1,0 +1,200 @@
+"""Run any method many times on one graph: a built-in one, or any callable that returns communities."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias
+
+from coterie.core.clustering import Clustering
+from coterie.core.coerce import as_clustering
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.errors import InputError
+from coterie.core.graph import Graph
+from coterie.core.parameters import ALIASES
+from coterie.core.progress import Progress
+from coterie.core.registry import Method, find_method, method_behind
+from coterie.core.seeds import resolve_seed, seeds_from
+from coterie.execution.running import Executor, count_workers, run_jobs
+
+MethodLike: TypeAlias = str | Callable[..., Any]
+
+
+class Subject(NamedTuple):
+    """A converted graph, and the one that a result shows: the caller's networkx or igraph object, or ours."""
+
+    graph: Graph
+    shown: GraphLike
+
+    @classmethod
+    def of(cls, given: "GraphLike | Subject") -> "Subject":
+        if isinstance(given, Subject):
+            return given
+        graph = convert(given)
+        return cls(graph, shown_graph(given, graph))
+
+
+@dataclass(frozen=True)
+class Runnable:
+    """A method with some arguments set, such as by `functools.partial`."""
+
+    name: str
+    function: Callable[..., Any]
+    arguments: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, given: MethodLike) -> Self:
+        """Take a method's name, a registered method or a plain callable."""
+        arguments: dict[str, Any] = {}
+        while isinstance(given, functools.partial) and not given.args:
+            given, arguments = given.func, given.keywords | arguments
+        if not (isinstance(given, str) or callable(given)):
+            raise InputError(f"A method is a name such as 'leiden' or a function of a graph, not {given!r}.")
+        if method := find_method(given) if isinstance(given, str) else method_behind(given):
+            return cls(method.name, method, {}).given(arguments)
+        named = getattr(given, "func", given)
+        return cls(getattr(named, "__name__", type(named).__name__), given, arguments)  # type: ignore[arg-type]
+
+    @property
+    def registered(self) -> bool:
+        return isinstance(self.function, Method)
+
+    @property
+    def built_in(self) -> bool:
+        return isinstance(self.function, Method) and self.function.built_in
+
+    def given(self, arguments: Mapping[str, Any]) -> Self:
+        """Return this method with more arguments set."""
+        if isinstance(self.function, Method):
+            known = self.function.parameters
+            arguments = {
+                name if name in known else ALIASES.get(name, name): value for name, value in arguments.items()
+            }
+        return type(self)(self.name, self.function, {**self.arguments, **arguments})
+
+    def checked(self) -> Self:
+        """Refuse now the arguments that a run would refuse."""
+        if isinstance(self.function, Method):
+            self.function.check({"seed": 0, **self.arguments})
+            return self
+        try:
+            self._signature.bind(None, **self._offers(0, 1) | dict(self.arguments))
+        except TypeError as error:
+            raise InputError(
+                f"{self.name} cannot be called with a graph and the parameters "
+                f"{list(self.arguments)} ({error}); correct them."
+            ) from None
+        return self
+
+    @property
+    def _signature(self) -> inspect.Signature:
+        try:
+            return inspect.signature(self.function)
+        except ValueError:  # A compiled function need not have one.
+            return inspect.signature(lambda *positional, **named: None)
+
+    def _offers(self, seed: int, threads: int) -> dict[str, Any]:
+        """The seed and the number of threads, for a method that takes them."""
+        offers = {"seed": seed, "threads": threads}
+        return {
+            name: offers[name] for name in offers if self.registered or name in self._signature.parameters
+        }
+
+    def seed_for(self, derived: int) -> int:
+        """Return the seed among the arguments, or else the derived one."""
+        return derived if self.arguments.get("seed") is None else resolve_seed(self.arguments["seed"])
+
+    def prepared(self, subject: Subject, seed: int, threads: int) -> Callable[[], Any]:
+        """Return the call, with all done that should not be timed."""
+        graph = subject.graph if self.registered else subject.shown
+        if not isinstance(graph, Graph):
+            graph = graph.copy()  # What one run does to it must reach neither the caller nor the next run.
+        arguments = self._offers(seed, threads)
+        arguments |= {name: value for name, value in self.arguments.items() if name not in arguments}
+        return functools.partial(seeds_from(seed)(self.function), graph, **arguments)
+
+    def result(self, returned: Any, graph: Graph, seed: int) -> Clustering:
+        """Return what the call gave as a clustering of `graph` that says how it was found."""
+        if self.registered:
+            return returned
+        try:
+            found = copy.copy(as_clustering(returned, graph))
+            if found.nodes != graph.nodes:
+                found = as_clustering(found.communities, graph)
+        except InputError as error:
+            raise InputError(f"{self.name} did not return communities of the graph. {error}") from None
+        found.snapshot = found.graph = graph
+        found.method_name = found.method_name or self.name
+        recorded = {"seed": seed} if "seed" in self._offers(seed, 1) else {}
+        found.method_parameters = dict(self.arguments) | recorded | found.method_parameters
+        return found
+
+
+class Run(NamedTuple):
+    """A method with all its arguments, and the seed that it gets unless they hold one."""
+
+    method: Runnable
+    seed: int
+
+
+def run_methods(
+    graph: GraphLike | Subject,
+    runs: Sequence[Run],
+    *,
+    threads: int | None = None,
+    executor: Executor = None,
+    progress: Progress | None = None,
+) -> Generator[Clustering, None, None]:
+    """Check the runs and convert the graph now, and return an iterator of the results in order.
+
+    By default built-in methods run on threads. Others may hold the GIL or use global state, so if
+    there are several runs and `threads` allows several at once, they go to worker processes.
+
+    Examples
+    --------
+    >>> from coterie.core.seeds import derive_seed
+    >>> leiden = Runnable.of("leiden")
+    >>> runs = [Run(leiden.given({"resolution": each}), derive_seed(1, each)) for each in (0, 9)]
+    >>> [found.n_communities for found in run_methods([(0, 1), (1, 2)], runs)]
+    [1, 3]
+    """
+    n_workers = count_workers(threads)
+    for method in {id(run.method): run.method for run in runs}.values():
+        method.checked()
+    subject = Subject.of(graph)
+    is_parallel = min(n_workers, len(runs)) > 1
+    if executor is None and is_parallel and not all(run.method.built_in for run in runs):
+        executor = "processes"
+    is_local = executor in (None, "threads", "processes")
+    inner_threads = max(1, n_workers // max(len(runs), 1)) if is_local else 1
+    sent = subject._replace(shown=None) if all(run.method.registered for run in runs) else subject
+    # Functions go with the graph, so that what they enclose travels once too.
+    functions = {id(run.method.function): run.method.function for run in runs}
+    tasks = (
+        (run.method.name, id(run.method.function), run.method.arguments, run.method.seed_for(run.seed))
+        for run in runs
+    )
+    shared = (sent, functions, inner_threads)
+    return _attached(
+        run_jobs(_run, shared, tasks, threads=threads, executor=executor, progress=progress), subject
+    )
+
+
+def _run(shared: tuple[Subject, dict[int, Any], int], task: tuple[str, int, Any, int]) -> Clustering:
+    (subject, functions, threads), (name, function, arguments, seed) = shared, task
+    method = Runnable(name, functions[function], arguments)
+    found = method.result(method.prepared(subject, seed, threads)(), subject.graph, seed)
+    found.snapshot = found.graph = None  # The graph need not travel back.
+    del found.nodes
+    return found
+
+
+def _attached(
+    results: Generator[Clustering, None, None], subject: Subject
+) -> Generator[Clustering, None, None]:
+    with closing(results):
+        for found in results:
+            found.snapshot, found.graph, found.nodes = subject.graph, subject.shown, subject.graph.nodes
+            yield found
