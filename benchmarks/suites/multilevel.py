@@ -1,7 +1,7 @@
 """Louvain, Leiden and the other objectives beside their peers.
 
-Arguments: a part (speed, objectives, iterations, networkx, memory, huge, small), then any inputs;
-`speed` first takes a number of threads.
+Arguments: a part (speed, objectives, limits, best, iterations, networkx, memory, huge, small), then
+any inputs; `speed` first takes a number of threads.
 """
 
 import os
@@ -170,6 +170,54 @@ def objectives(*names):
     print_comparisons(cases, "Objective, by leidenalg")
 
 
+def _capped_case(data, max_size):
+    import leidenalg
+
+    def theirs(seed):
+        optimiser, partition = leidenalg.Optimiser(), leidenalg.ModularityVertexPartition(data.igraph)
+        optimiser.max_comm_size, optimiser.community_constraint_enforcement = max_size, 10
+        optimiser.set_rng_seed(seed)
+        optimiser.optimise_partition(partition)
+        return partition
+
+    ours = partial(algorithms.leiden, data.coterie, max_size=max_size, threads=1)
+    contenders = [
+        Contender("coterie", lambda seed: ours(seed=seed), lambda found: found.quality),
+        Contender("leidenalg", theirs, leidenalg.ModularityVertexPartition.quality),
+    ]
+    return f"{data.name}, max_size={max_size}", compare(contenders, 1)
+
+
+def limits(*names):
+    graphs = [inputs.load(name) for name in names or ("pgp", "email-enron", "ca-condmat")]
+    print_comparisons((_capped_case(data, max_size) for data in graphs for max_size in (10, 100)), "Modularity")
+    counts = (2, 5, 20, 100, 1000)
+    print_header("Modularity, coterie / greedy cut", *(f"k = {count}" for count in counts))
+    for data in map(inputs.load, names or ("power-grid", "pgp", "lastfm-asia", "as-22july06")):
+        greedy = data.igraph.community_fastgreedy()
+        ours = (algorithms.leiden(data.coterie, n_communities=count, seed=0).quality for count in counts)
+        print_row(data.name, *(f"{q:.4f} / {greedy.as_clustering(k).modularity:.4f}" for q, k in zip(ours, counts, strict=True)))
+
+
+def _best_case(data):
+    import vieclus
+
+    arcs = data.coterie.csr
+    rows = ([1] * data.n_nodes, arcs.indptr.tolist(), [1] * arcs.neighbors.size, arcs.neighbors.tolist())
+    algorithms.leiden(nx.karate_club_graph(), effort="best")
+    ours = partial(algorithms.leiden, data.coterie, effort="best", time_limit=9.5, threads=1)
+    contenders = [
+        Contender("coterie", lambda seed: ours(seed=seed).labels.tolist(), data.igraph.modularity),
+        Contender("VieClus", lambda _: vieclus.cluster(*rows, seed=1, time_limit=60)[1], data.igraph.modularity),
+    ]
+    return data.name, {contender.name: measure(contender) for contender in contenders}
+
+
+def best(*names):
+    names = names or ("power-grid", "pgp", "as-22july06", "ca-condmat", "com-dblp")
+    print_comparisons((_best_case(inputs.load(name)) for name in names), "Modularity")
+
+
 def iterations(name="com-dblp"):
     graph = inputs.load(name).coterie
     print_header("n_iterations", "Seconds", "Modularity")
@@ -254,5 +302,5 @@ def small():
 
 
 def main(part="speed", *arguments):
-    parts = {each.__name__: each for each in (speed, objectives, iterations, networkx, memory, huge, small)}
+    parts = {each.__name__: each for each in (speed, objectives, limits, best, iterations, networkx, memory, huge, small)}
     parts[part](*arguments)

@@ -33,7 +33,7 @@ def planted(n_nodes, directed=False):
 @pytest.fixture(scope="module")
 def large():
     """Enough arcs for batches and threads."""
-    return planted(45_000)[0]
+    return planted(60_000)[0]
 
 
 def assert_connected(found):
@@ -69,7 +69,7 @@ def test_no_single_move_improves_a_converged_result(graph):
 @pytest.mark.parametrize("name", ["louvain", *LEIDEN_FAMILY])
 @pytest.mark.parametrize("directed", [False, True])
 def test_threads_change_nothing_and_planted_groups_stay_whole(name, directed):
-    graph, truth = planted(45_000, directed)
+    graph, truth = planted(60_000, directed)
     one, *others = (getattr(algorithms, name)(graph, seed=1, threads=threads) for threads in (1, 2, 7))
     for other in others:
         np.testing.assert_array_equal(other.labels, one.labels)

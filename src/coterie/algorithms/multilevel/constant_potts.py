@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from coterie.algorithms.multilevel.demands import Demands
 from coterie.algorithms.multilevel.objectives.potts import Potts
 from coterie.algorithms.multilevel.problem import Iterations, NodeSizes, Problem
 from coterie.core.arrays import Floats
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike
 from coterie.core.graph import Graph, Weight
-from coterie.core.parameters import NonNegative, Resolution, Seed, Threads
+from coterie.core.parameters import Count, NonNegative, Resolution, Seed, Threads
 from coterie.core.registry import algorithm
 
 
@@ -22,6 +23,10 @@ def cpm(
     seed: Seed = None,
     *,
     n_iterations: Iterations = 2,
+    n_communities: Count | None = None,
+    min_size: Count | None = None,
+    max_size: Count | None = None,
+    fixed: ClusteringLike = None,
     threads: Threads = None,
 ) -> NodeClustering:
     """Find communities denser than a threshold, however large the graph around them.
@@ -50,7 +55,14 @@ def cpm(
     sizes = problem.sizes(node_sizes)
     threshold = _density(problem, sizes) if resolution is None else resolution
     found = _raise_above(
-        problem, threshold, sizes, initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+        problem,
+        threshold,
+        sizes,
+        initial_membership,
+        demands=Demands(n_communities, min_size, max_size, fixed),
+        n_iterations=n_iterations,
+        seed=seed,
+        threads=threads,
     )
     found.method_parameters["resolution"] = threshold
     return found

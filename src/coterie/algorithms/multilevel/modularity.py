@@ -1,16 +1,19 @@
 """Louvain and Leiden on modularity."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from coterie.algorithms.multilevel.demands import Demands
+from coterie.algorithms.multilevel.evolution import Effort
 from coterie.algorithms.multilevel.objectives.potts import CrossedPotts, Potts
 from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.problem import Iterations, Problem
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike
+from coterie.core.errors import InputError
 from coterie.core.graph import Graph, Weight
-from coterie.core.parameters import Resolution, Seed, Threads
+from coterie.core.parameters import Count, Positive, Resolution, Seed, Threads
 from coterie.core.registry import algorithm
 
 
@@ -23,6 +26,12 @@ def leiden(
     seed: Seed = None,
     *,
     n_iterations: Iterations = 2,
+    n_communities: Count | None = None,
+    min_size: Count | None = None,
+    max_size: Count | None = None,
+    fixed: ClusteringLike = None,
+    effort: Literal["default", "best"] = "default",
+    time_limit: Positive | None = None,
     threads: Threads = None,
 ) -> NodeClustering:
     """Find connected communities of high modularity. The method to try first.
@@ -31,6 +40,10 @@ def leiden(
     ----------
     resolution
         Larger values give smaller communities.
+    effort
+        "best" recombines many runs for the highest modularity, in some hundred times the time.
+    time_limit
+        For how many seconds "best" searches. With a limit, a seed no longer fixes the result.
 
     Returns
     -------
@@ -54,8 +67,22 @@ def leiden(
     >>> leiden(triangles, seed=0).communities
     [[0, 1, 2], [3, 4, 5]]
     """
+    demands = Demands(n_communities, min_size, max_size, fixed)
+    if effort != "best" and time_limit is not None:
+        raise InputError("time_limit is for effort='best'; give both, or neither.")
+    if effort == "best" and demands.are_made:
+        raise InputError(
+            "effort='best' cannot keep to n_communities, sizes or fixed; raise n_iterations instead."
+        )
     return _raise_modularity(
-        graph, resolution, initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+        graph,
+        resolution,
+        initial_membership,
+        demands=demands,
+        effort=Effort.starting_now(time_limit) if effort == "best" else None,
+        n_iterations=n_iterations,
+        seed=seed,
+        threads=threads,
     )
 
 
@@ -100,6 +127,10 @@ def louvain(
     randomize: bool | None = None,
     *,
     n_iterations: Iterations = 1,
+    n_communities: Count | None = None,
+    min_size: Count | None = None,
+    max_size: Count | None = None,
+    fixed: ClusteringLike = None,
     seed: Seed = None,
     threads: Threads = None,
 ) -> NodeClustering:
@@ -132,6 +163,7 @@ def louvain(
         graph,
         resolution,
         initial_membership,
+        demands=Demands(n_communities, min_size, max_size, fixed),
         refined=False,
         n_iterations=n_iterations,
         seed=seed,

@@ -8,12 +8,21 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.algorithms.multilevel.demands import (
+    NO_DEMANDS,
+    Demands,
+    alone_where_missing,
+    labels_by_node,
+    notes_on,
+)
+from coterie.algorithms.multilevel.evolution import Effort, evolve
+from coterie.algorithms.multilevel.limits import optimise_within
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.optimiser.search import optimise
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Floats, Ids
 from coterie.core.clustering import NodeClustering
-from coterie.core.coerce import ClusteringLike, as_clustering
+from coterie.core.coerce import ClusteringLike
 from coterie.core.errors import InputError, suggest
 from coterie.core.graph import Graph
 
@@ -33,36 +42,38 @@ class Problem:
         return level_of(self.graph.csr, self.graph.in_csr if self.graph.directed else None, self.unit)
 
     def solve(
-        self, objective: Objective, name: str, start: ClusteringLike, **options: Any
+        self,
+        objective: Objective,
+        name: str,
+        start: ClusteringLike,
+        demands: Demands = NO_DEMANDS,
+        effort: Effort | None = None,
+        **options: Any,
     ) -> tuple[NodeClustering, float]:
-        """Optimise, with the options of `optimise`. Return the result and the objective's value."""
-        labels = optimise(
-            self.level, objective, start=self._starting_labels(start), label=f"Raising {name}", **options
-        )
-        found = NodeClustering.from_labels(self.graph, labels, objective=name)
-        inner = inner_weights(self.graph.csr, labels)
-        return found, objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
+        """Optimise, with the options of `improve`. Return the result and the objective's value."""
+        options["label"] = f"Raising {name}"
+        starting = None if start is None else labels_by_node(self.graph, start, "initial_membership")
+        limits = demands.checked(self.graph, starting)
 
-    def _starting_labels(self, given: ClusteringLike) -> Ints | None:
-        """Match an earlier result to the nodes by label; those that it lacks start alone."""
-        if given is None:
-            return None
-        nodes = self.graph.nodes
-        earlier = as_clustering(given, order=nodes)
-        if earlier.shares_nodes:
-            raise InputError("The communities of initial_membership overlap; give each node at most one.")
-        positions = earlier.nodes.find(nodes)
-        if len(nodes) and len(earlier.nodes) and positions.max() < 0:
-            raise InputError(
-                f"initial_membership shares no node with the graph: it has {earlier.nodes[0]!r} "
-                f"where the graph has {nodes[0]!r}."
+        def value_of(labels: Ids) -> float:
+            inner = inner_weights(self.graph.csr, labels)
+            return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
+
+        starting = None if starting is None else alone_where_missing(starting)
+        if limits is None:
+            labels = optimise(self.level, objective, start=starting, **options)
+        else:
+            labels = optimise_within(
+                limits, self.graph.csr, self.level, objective, starting, value_of, options
             )
-        labels = np.append(earlier.labels, -1)[positions]
-        # A community takes the number of one of its members, so that no lone node has it too.
-        own = np.arange(len(nodes))
-        founders = np.empty(earlier.n_communities + 1, np.int64)
-        founders[labels] = own
-        return np.where(labels < 0, own, founders[labels])
+        if effort is not None and self.graph.n_edges:
+            labels = evolve(
+                self.level, objective, labels, value_of, effort, options["seed"], options["threads"]
+            )
+        found = NodeClustering.from_labels(self.graph, labels, objective=name)
+        if limits is not None:
+            found.notes += notes_on(self.graph, found.labels)
+        return found, value_of(labels)
 
     def sizes(self, given: NodeSizes) -> Floats:
         """Read `node_sizes`: a list in the order of the nodes, a mapping, or an attribute's name."""

@@ -1,7 +1,7 @@
 """The outer loops of Louvain and Leiden: move nodes, refine, contract, and again."""
 
 import random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,45 +26,55 @@ _FREE_ARCS = 20_000  # Sweeps this short go on until no node moves.
 _CHEAP_LEVEL = 4  # Leiden iterates twice on a level with this many times fewer arcs than the graph.
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     """Labels numbered from 0, and an objective with exactly their totals."""
 
     labels: Ids
     objective: Objective
 
 
-def optimise(
+def optimise(level: Level, objective: Objective, *, start: Array | None = None, **options: Any) -> Ids:
+    """Return a label for each node, with the `start` of `settled` and the options of `improve`."""
+    return improve(level, settled(level, objective, start), **options).labels
+
+
+def settled(level: Level, objective: Objective, start: Array | None) -> State:
+    """Return the state in which nodes have the labels `start`, any integers, or else are alone."""
+    labels, objective = _numbers(level.starts.size), objective.alone()
+    if start is None or not labels.size:
+        return State(labels, objective)
+    if not 0 <= start.min() <= start.max() < labels.size:
+        start = np.unique(start, return_inverse=True)[1]
+    settle(level, objective, labels, start.astype(np.uint32), objective.linear)
+    return _compacted(labels, objective)
+
+
+def improve(
     level: Level,
-    objective: Objective,
+    state: State,
     *,
-    start: Array | None = None,
     refined: bool = True,
     n_iterations: int = 2,
     seed: int | None = 0,
     threads: int | None = None,
+    split_pieces: bool = True,
     label: str = "Moving nodes",
-) -> Ids:
-    """Return a label for each node, by Leiden if `refined` and else by Louvain.
+) -> State:
+    """Use up a state to find a better one, by Leiden if `refined` and else by Louvain.
 
-    `start` gives each node a label below the number of nodes. With `n_iterations=-1` the search
-    ends when an iteration gains nothing. Without a `seed`, nodes are visited in their own order.
+    With `n_iterations=-1` the search ends when an iteration gains nothing. Without a `seed`, nodes
+    are visited in their own order. `split_pieces` parts a disconnected community even at no gain.
     """
-    state = _State(_numbers(level.starts.size), objective.alone())
-    if not level.starts.size:
-        return state.labels
-    if start is not None:
-        settle(level, state.objective, state.labels, start.astype(np.uint32), objective.linear)
-        state = _compacted(*state)
     limit = _MAX_ITERATIONS if n_iterations < 0 else n_iterations
     with Workers(threads) as workers, Progress(label, None if n_iterations < 0 else limit) as progress:
-        search = _Search(Team(workers, progress, level.starts.size), level, refined, seed)
-        for iteration in range(limit):
+        search = _Search(Team(workers, progress, state.labels.size), level, refined, split_pieces, seed)
+        for iteration in range(limit if state.labels.size else 0):
             gained_before = search.gained
             state = search.iterate(level, state, revisit=refined and iteration < limit - 1)
             progress.advance()
             if n_iterations < 0 and search.gained == gained_before:
                 break
-    return state.labels
+    return state
 
 
 def coarsened(level: Level, labels: Ids) -> Level:
@@ -74,19 +84,27 @@ def coarsened(level: Level, labels: Ids) -> Level:
         return contract(Team(workers, progress, labels.size), level, labels, grouping)
 
 
-def _compacted(labels: Ids, objective: Objective) -> _State:
+def reduced(level: Level, objective: Objective, groups: Array) -> tuple[Level, Objective, Ids]:
+    """Make each group one node. Return that level, its objective, and each node's place in it."""
+    labels, objective = settled(level, objective, groups)
+    return coarsened(level, labels), objective._replace(masses=objective.totals), labels
+
+
+def _compacted(labels: Ids, objective: Objective) -> State:
     former = renumber(labels, len(objective.totals))
-    return _State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))
+    return State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))
 
 
 class _Search:
-    def __init__(self, team: Team, first_level: Level, refined: bool, seed: int | None) -> None:
+    def __init__(
+        self, team: Team, first_level: Level, refined: bool, split_pieces: bool, seed: int | None
+    ) -> None:
         self._team, self._first_level, self._refined = team, first_level, refined
-        self._shuffled = seed is not None
+        self._split_pieces, self._shuffled = split_pieces, seed is not None
         self._random = random.Random(seed or 0)
         self.gained = 0.0
 
-    def iterate(self, level: Level, state: _State, *, revisit: bool) -> _State:
+    def iterate(self, level: Level, state: State, *, revisit: bool) -> State:
         """Climb from this level until each community is one node, and return the state here."""
         masses, part_maps = state.objective.masses, []
         while True:
@@ -98,7 +116,8 @@ class _Search:
             )
             part_maps.append(parts)
             if state.labels.size == parts.size:  # No edge is left inside any community.
-                state = _State(_numbers(parts.size), state.objective.alone())
+                if self._split_pieces:
+                    state = State(_numbers(parts.size), state.objective.alone())
                 break
             level = contract(self._team, level, parts, grouping)
             if revisit and _FREE_ARCS < level.n_arcs < self._first_level.n_arcs / _CHEAP_LEVEL:
@@ -106,7 +125,7 @@ class _Search:
         labels = state.labels
         for parts in reversed(part_maps):
             labels = labels.take(parts)
-        return _State(labels, state.objective._replace(masses=masses))
+        return State(labels, state.objective._replace(masses=masses))
 
     def _draw_seed(self) -> int:
         return self._random.getrandbits(63)
@@ -116,7 +135,7 @@ class _Search:
             return _numbers(level.starts.size)
         return visiting_order(level, self._draw_seed(), windowed=windowed)
 
-    def _move_nodes(self, level: Level, state: _State) -> _State:
+    def _move_nodes(self, level: Level, state: State) -> State:
         labels, totals = state.labels, state.objective.totals
         objective = state.objective._replace(totals=padded(totals, labels.size + SPARE_LABELS))
         sweeper = Sweeper(
@@ -133,7 +152,7 @@ class _Search:
                 break
         return _compacted(labels, objective)
 
-    def _refine(self, level: Level, state: _State) -> tuple[Ids, Grouping, _State]:
+    def _refine(self, level: Level, state: State) -> tuple[Ids, Grouping, State]:
         """Return the parts, by node and as groups, and their state as nodes of the same communities."""
         labels, objective = state
         order = self._order(level, windowed=False)
@@ -141,17 +160,17 @@ class _Search:
         seated = communities.members
         parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
         founders = renumber(parts, parts.size)
-        coarse = _State(
+        coarse = State(
             labels.take(seated.take(founders)),
             objective._replace(masses=refined.totals.take(founders, axis=0)),
         )
         return scattered(parts, seated), group(level, seated, parts, founders.size), coarse
 
 
-def _merged_whole(level: Level, state: _State) -> tuple[Ids, Grouping, _State]:
+def _merged_whole(level: Level, state: State) -> tuple[Ids, Grouping, State]:
     """Louvain's step: the parts are the communities themselves."""
     labels, totals = state.labels, state.objective.totals
-    coarse = _State(_numbers(len(totals)), state.objective._replace(masses=totals))
+    coarse = State(_numbers(len(totals)), state.objective._replace(masses=totals))
     return labels, group(level, _numbers(labels.size), labels, len(totals)), coarse
 
 
