@@ -190,13 +190,21 @@ def _capped_case(data, max_size):
 
 def limits(*names):
     graphs = [inputs.load(name) for name in names or ("pgp", "email-enron", "ca-condmat")]
-    print_comparisons((_capped_case(data, max_size) for data in graphs for max_size in (10, 100)), "Modularity")
+    print_comparisons(
+        (_capped_case(data, max_size) for data in graphs for max_size in (10, 100)), "Modularity"
+    )
     counts = (2, 5, 20, 100, 1000)
     print_header("Modularity, coterie / greedy cut", *(f"k = {count}" for count in counts))
     for data in map(inputs.load, names or ("power-grid", "pgp", "lastfm-asia", "as-22july06")):
         greedy = data.igraph.community_fastgreedy()
         ours = (algorithms.leiden(data.coterie, n_communities=count, seed=0).quality for count in counts)
-        print_row(data.name, *(f"{q:.4f} / {greedy.as_clustering(k).modularity:.4f}" for q, k in zip(ours, counts, strict=True)))
+        print_row(
+            data.name,
+            *(
+                f"{q:.4f} / {greedy.as_clustering(k).modularity:.4f}"
+                for q, k in zip(ours, counts, strict=True)
+            ),
+        )
 
 
 def _best_case(data):
@@ -208,7 +216,9 @@ def _best_case(data):
     ours = partial(algorithms.leiden, data.coterie, effort="best", time_limit=9.5, threads=1)
     contenders = [
         Contender("coterie", lambda seed: ours(seed=seed).labels.tolist(), data.igraph.modularity),
-        Contender("VieClus", lambda _: vieclus.cluster(*rows, seed=1, time_limit=60)[1], data.igraph.modularity),
+        Contender(
+            "VieClus", lambda _: vieclus.cluster(*rows, seed=1, time_limit=60)[1], data.igraph.modularity
+        ),
     ]
     return data.name, {contender.name: measure(contender) for contender in contenders}
 
@@ -302,5 +312,8 @@ def small():
 
 
 def main(part="speed", *arguments):
-    parts = {each.__name__: each for each in (speed, objectives, limits, best, iterations, networkx, memory, huge, small)}
+    parts = {
+        each.__name__: each
+        for each in (speed, objectives, limits, best, iterations, networkx, memory, huge, small)
+    }
     parts[part](*arguments)

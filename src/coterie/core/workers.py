@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -97,7 +98,7 @@ class Workers:
         helpers = []
         for worker in range(1, min(self.count, len(tasks))):
             self._pool = self._pool or ThreadPoolExecutor(self.count - 1, "coterie")
-            helpers.append(self._pool.submit(drain, worker))
+            helpers.append(self._pool.submit(copy_context().run, drain, worker))
         drain(0)
         for helper in helpers:
             helper.result()

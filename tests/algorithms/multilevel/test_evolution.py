@@ -5,7 +5,13 @@ from coterie import algorithms, as_graph
 from tests.algorithms.multilevel.test_search import assert_connected
 from tests.support import karate, shared_network
 
-OPTIMA = {"karate": 0.419790, "dolphins": 0.528519, "polbooks": 0.527237, "football": 0.604570, "jazz": 0.445144}
+OPTIMA = {
+    "karate": 0.419790,
+    "dolphins": 0.528519,
+    "polbooks": 0.527237,
+    "football": 0.604570,
+    "jazz": 0.445144,
+}
 
 
 @pytest.mark.parametrize("name", OPTIMA)
@@ -20,7 +26,9 @@ def test_it_beats_single_runs_and_repeats_at_any_thread_count():
     graph = as_graph(nx.powerlaw_cluster_graph(600, 3, 0.3, seed=1))
     one, three = (algorithms.leiden(graph, effort="best", seed=1, threads=threads) for threads in (1, 3))
     assert one.communities == three.communities
-    assert one.quality > max(algorithms.leiden(graph, seed=seed, n_iterations=-1).quality for seed in range(10))
+    assert one.quality > max(
+        algorithms.leiden(graph, seed=seed, n_iterations=-1).quality for seed in range(10)
+    )
     assert_connected(one)
 
 

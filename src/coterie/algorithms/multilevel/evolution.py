@@ -49,27 +49,43 @@ class _Member(NamedTuple):
 
 
 def evolve(
-    level: Level, objective: Any, labels: Ids, value_of: Callable[[Ids], float], effort: Effort, seed: int, threads: int | None
+    level: Level,
+    objective: Any,
+    labels: Ids,
+    value_of: Callable[[Ids], float],
+    effort: Effort,
+    seed: int,
+    threads: int | None,
 ) -> Ids:
     """Return labels at least as good as these. `objective` has a `scale`, its resolution."""
     breeder, seeds = _Breeder(level, objective, value_of), random.Random(seed)
     population = [_Member(value_of(labels), labels)]
-    largest = min(_POPULATION if effort.seconds is None else _MAX_POPULATION, max(4, _MAX_LABELS_HELD // labels.size))
+    largest = min(
+        _POPULATION if effort.seconds is None else _MAX_POPULATION, max(4, _MAX_LABELS_HELD // labels.size)
+    )
 
     def bred(task: tuple[int, int], _worker: int) -> _Member:
         parent, child_seed = task
-        return population[parent] if effort.time_spent() >= 1 else breeder.child(population, parent, child_seed)
+        return (
+            population[parent] if effort.time_spent() >= 1 else breeder.child(population, parent, child_seed)
+        )
 
     with Workers(threads) as workers, Progress("Recombining runs", 1) as progress:
-        while len(population) < largest and effort.time_spent() < (_FOUNDING_SHARE if len(population) > 3 else 1):
+        while len(population) < largest and effort.time_spent() < (
+            _FOUNDING_SHARE if len(population) > 3 else 1
+        ):
             founders = [seeds.getrandbits(63) for _ in range(min(workers.count, largest - len(population)))]
             population += workers.map(lambda founder_seed, _: breeder.founder(founder_seed), founders)
         size, spent, generation = len(population), 0.0, 0
         while spent < 1:
-            children = workers.map(bred, [(parent, seeds.getrandbits(63)) for parent in range(len(population))])
+            children = workers.map(
+                bred, [(parent, seeds.getrandbits(63)) for parent in range(len(population))]
+            )
             population = [max(pair, key=_value) for pair in zip(children, population, strict=True)]
             population.sort(key=_value, reverse=True)
-            if len(population) >= _POPULATION and math.isclose(population[0].value, population[-1].value, rel_tol=1e-12):
+            if len(population) >= _POPULATION and math.isclose(
+                population[0].value, population[-1].value, rel_tol=1e-12
+            ):
                 break
             generation += 1
             before, spent = spent, effort.time_spent() or generation / size
@@ -99,7 +115,9 @@ class _Breeder:
             mates = draws.sample(others, min(len(others), draws.randint(1, 2)))
         start: Array = own
         if draws.random() < _GRAFT_SHARE:
-            is_grafted = np.random.default_rng(seed).random(int(mates[0].max()) + 1) < draws.choice(_GRAFT_SIZES)
+            is_grafted = np.random.default_rng(seed).random(int(mates[0].max()) + 1) < draws.choice(
+                _GRAFT_SIZES
+            )
             start = np.where(is_grafted[mates[0]], mates[0] + own.max() + 1, own)
         level, objective, places = reduced(self._level, self._objective, _agreement(own, mates))
         coarse_start = np.empty(level.starts.size, np.int64)
@@ -108,15 +126,21 @@ class _Breeder:
 
     def _at_other_resolution(self, start: Ids | None, least_factor: float, draws: random.Random) -> Ids:
         factor = math.exp(draws.uniform(math.log(least_factor), math.log(_FINEST)))
-        return _leiden(self._level, self._objective._replace(scale=self._objective.scale * factor), start, 1, draws)
+        return _leiden(
+            self._level, self._objective._replace(scale=self._objective.scale * factor), start, 1, draws
+        )
 
     def _polished(self, start: Ids, n_iterations: int, draws: random.Random) -> _Member:
         labels = _leiden(self._level, self._objective, start, n_iterations, draws)
         return _Member(self._value_of(labels), labels)
 
 
-def _leiden(level: Level, objective: Any, start: Array | None, n_iterations: int, draws: random.Random) -> Ids:
-    return optimise(level, objective, start=start, n_iterations=n_iterations, seed=draws.getrandbits(63), threads=1)
+def _leiden(
+    level: Level, objective: Any, start: Array | None, n_iterations: int, draws: random.Random
+) -> Ids:
+    return optimise(
+        level, objective, start=start, n_iterations=n_iterations, seed=draws.getrandbits(63), threads=1
+    )
 
 
 def _agreement(own: Ids, mates: Sequence[Ids]) -> Ints:
