@@ -97,7 +97,8 @@ class _LimitedSearch:
             level, self._objective, repair(level, self._objective, self._merged(labels), limits)
         )
         state = State(labels, objective.floored(limits.min_size, limits.exact_count))  # type: ignore[attr-defined]
-        labels = improve(level, state, **self._options | {"refined": True, "split_pieces": False}).labels
+        options: dict[str, Any] = self._options | {"refined": True, "split_pieces": False}
+        labels = improve(level, state, **options).labels
         # A move can cut a community in two. Its pieces then join their neighbours, if the limits allow.
         rejoined = self._merged(self._pieces(labels))
         sizes = np.bincount(rejoined[self.places])
