@@ -43,15 +43,15 @@ def networkx_generator(generate, attribute, *arguments, **options):
         homes = graph.nodes(data=attribute)
         return np.mean([homes[u] != homes[v] for u, v in graph.edges]), 2 * graph.size() / len(graph)
 
-    return Contender("networkx", lambda seed: generate(*arguments, seed=seed, **options), score, limit=20)
+    return Contender("networkx", lambda seed: generate(*arguments, seed=seed, **options), score, limit=5)
 
 
 def lfr_cases(n_nodes):
     contenders = [ours("coterie", benchmark.LFR, n_nodes, 2, 1, MIXING, **BOUNDS)]
     contenders += [networkit_lfr(n_nodes, threads) for threads in (1, 2)]
-    if n_nodes <= 10_000:  # networkx refuses tau2=1.
-        generate = nx.LFR_benchmark_graph
-        contenders.append(networkx_generator(generate, "community", n_nodes, 2, 1.01, MIXING, **BOUNDS))
+    if n_nodes <= 10_000:  # networkx refuses tau2=1, and fails to match this mean degree.
+        generate, bounds = nx.LFR_benchmark_graph, BOUNDS | {"average_degree": None, "min_degree": 10}
+        contenders.append(networkx_generator(generate, "community", n_nodes, 2, 1.1, MIXING, **bounds))
     yield f"LFR, {n_nodes:,} nodes", contenders
 
 

@@ -10,13 +10,13 @@ from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
-from coterie.core.groups import Groups, number_by_size
+from coterie.core.groups import number_by_size
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.parameters import Count, Seed, check_group_count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.kernels.components import components
-from coterie.kernels.draws import random_below, shuffle
+from coterie.kernels.draws import random_below, random_bits, shuffle
 from coterie.kernels.tally import Tally, add, take
 
 _LEAST_SHARE = 0.1  # Of the mean community size, for a component to get a fluid of its own.
@@ -65,21 +65,18 @@ def async_fluid(graph: Graph, k: Count, *, max_sweeps: Count = 100, seed: Seed =
     [[0, 1, 2], [3, 4, 5]]
     """
     check_group_count("async_fluid", k, graph.n_nodes)
-    csr, n_nodes, rng = graph.csr, graph.n_nodes, np.random.default_rng(seed)
-    parts, n_parts = number_by_size(components(csr))
-    sources, n_wet = _sources(rng, Groups.from_labels(parts, n_parts), k)
-    fluids = _Fluids(np.full(n_nodes, k, np.uint32), np.ones(k + 1), np.zeros(n_nodes, np.float32))
-    fluids.labels[sources], fluids.sizes[k] = np.arange(k), np.inf
-    order, tally = np.flatnonzero(parts < n_wet).astype(np.uint32), Tally.empty(k + 1)
-    first_stream, converged = int(rng.integers(2**62)), False
-    with Progress("Spreading fluids", max_sweeps) as progress:
-        for stream in range(first_stream, first_stream + 2 * max_sweeps, 2):
-            shuffle(order, stream)
-            if converged := not _sweep(csr, order, fluids, tally, stream + 1):
-                break
-            progress.advance()
-    if not converged:
-        _flood(csr, fluids.labels, k, order)
+    roots, order = components(graph.csr), np.arange(graph.n_nodes, dtype=np.uint32)
+    shuffle(order, seed)
+    if not roots.any():
+        fluids, converged = _spread(graph.csr, order, k, max_sweeps, seed)
+        return NodeClustering.from_labels(graph, fluids.labels, converged=converged)
+
+    parts, n_parts = number_by_size(roots)
+    n_wet = _count_wet(np.bincount(parts), k)
+    order = order[parts[order] < n_wet]
+    firsts = np.unique(parts[order], return_index=True)[1]
+    order = np.concatenate((order[firsts], np.delete(order, firsts)))
+    fluids, converged = _spread(graph.csr, order, k, max_sweeps, seed)
     dry = parts >= n_wet
     fluids.labels[dry] = np.argsort(fluids.sizes[:k], kind="stable")[(parts[dry] - n_wet) % k]
     found = NodeClustering.from_labels(graph, fluids.labels, converged=converged)
@@ -90,14 +87,24 @@ def async_fluid(graph: Graph, k: Count, *, max_sweeps: Count = 100, seed: Seed =
     return found
 
 
-def _sources(rng: np.random.Generator, parts: Groups, k: int) -> tuple[Ints, int]:
-    """Draw k nodes, at least one from each of the largest components, and count those components."""
-    sizes = parts.sizes()
-    n_sizeable = int(np.count_nonzero(sizes >= max(2, _LEAST_SHARE * parts.members.size / k)))
-    n_wet = min(k, max(n_sizeable, int(np.searchsorted(parts.starts, k))))
-    firsts = parts.starts[:n_wet] + rng.integers(sizes[:n_wet])
-    others = rng.choice(np.delete(parts.members[: parts.starts[n_wet]], firsts), k - n_wet, replace=False)
-    return np.concatenate((parts.members[firsts], others)), n_wet
+def _count_wet(sizes: Ints, k: int) -> int:
+    """Count the largest components that get a fluid: the sizeable ones, and enough to hold k nodes."""
+    n_sizeable = int(np.count_nonzero(sizes >= max(2, _LEAST_SHARE * sizes.sum() / k)))
+    return min(k, max(n_sizeable, int(np.searchsorted(np.cumsum(sizes), k)) + 1))
+
+
+def _spread(csr: Csr, order: Ids, k: int, max_sweeps: int, seed: Seed) -> tuple[_Fluids, bool]:
+    """Spread fluids from the first k nodes of `order` over the rest, and tell whether they came to rest."""
+    fluids = _Fluids(np.full(csr.n_nodes, k, np.uint32), np.ones(k + 1), np.zeros(csr.n_nodes, np.float32))
+    fluids.labels[order[:k]], fluids.sizes[k] = np.arange(k), np.inf
+    tally = Tally.empty(k + 1)
+    with Progress("Spreading fluids", max_sweeps) as progress:
+        for sweep in range(max_sweeps):
+            if not _sweep(csr, order, fluids, tally, seed, sweep):
+                return fluids, True
+            progress.advance()
+    _flood(csr, fluids.labels, k, order)
+    return fluids, False
 
 
 @inline
@@ -125,8 +132,10 @@ def _densest(csr: Csr, node: int, fluids: _Fluids, tally: Tally, seed: int) -> n
 
 
 @tight_kernel
-def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int) -> int:
-    """Apply the rule to the nodes in order, and count the moves."""
+def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int, sweep: int) -> int:
+    """Apply the rule to the nodes in a fresh random order, and count the moves."""
+    shuffle(order, np.int64(random_bits(random_bits(seed, 0), 2 * sweep)))
+    stream = random_bits(random_bits(seed, 0), 2 * sweep + 1)
     labels, sizes, leads = fluids
     smallest, n_moves = np.inf, 0
     for size in sizes:
@@ -138,7 +147,7 @@ def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int) -> in
         # Skip a node that not even the densest fluid could win. A fluid's last node always stays.
         if leads[node] * smallest >= sizes[own] or sizes[own] == 1:
             continue
-        fluid = _densest(csr, node, fluids, tally, seed)
+        fluid = _densest(csr, node, fluids, tally, stream)
         if fluid != own:
             labels[node], leads[node] = fluid, 0
             sizes[fluid] += 1
