@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from coterie.benchmark.planted import require_room
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Array, Floats, Ints
 from coterie.core.errors import InputError
 
 Exponent: TypeAlias = Annotated[float, Ge(0), Le(30)]
@@ -136,7 +136,7 @@ class Request:
         return law.with_mean(least, tolerance)
 
 
-def round_evenly(rng: np.random.Generator, values: Floats) -> Ints:
+def round_evenly(rng: np.random.Generator, values: Array) -> Ints:
     """Round each value up or down at random, keeping its expectation, and the sum to within 1."""
     whole = np.floor(values + 1e-9)
     carried = np.floor(np.cumsum(np.maximum(values - whole, 0)) + rng.random())

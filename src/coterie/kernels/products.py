@@ -13,10 +13,8 @@ from coterie.core.csr import Csr
 from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
 from coterie.core.workers import Workers, balanced_spans
+from coterie.kernels.lanes import LANES, zero_rows
 
-LANES = 16
-
-_LINE_BYTES = 64
 _PRODUCTS_A_TASK = 2**24
 
 
@@ -42,10 +40,8 @@ class Matrix(NamedTuple):
 
 def zero_columns(n_rows: int, n_columns: int) -> Floats32:
     """Return zeros for `multiply`: columns are padded to whole lanes, and rows start on cache lines."""
-    width = -(-n_columns // LANES) * LANES
-    padded = np.zeros(n_rows * width + LANES, np.float32)
-    first = -padded.ctypes.data % _LINE_BYTES // padded.itemsize
-    return padded[first : first + n_rows * width].reshape(n_rows, width)
+    n_lines = -(-n_columns // LANES)
+    return zero_rows(n_rows * n_lines).reshape(n_rows, n_lines * LANES)
 
 
 def multiply(matrix: Matrix, dense: Floats32, product: Floats32, workers: Workers) -> None:

@@ -11,7 +11,8 @@ from coterie.core.parameters import Count, NonNegative, Seed, Threads, check_gro
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory
-from coterie.kernels.products import LANES, Matrix, multiply, zero_columns
+from coterie.kernels.lanes import LANES
+from coterie.kernels.products import Matrix, multiply, zero_columns
 from coterie.kernels.scaling import unit_free
 
 _LEAST_SHARE = 1e-30  # Stands in for 0 under the logarithm.
@@ -128,9 +129,9 @@ def _indicate(labels: Ids, k: int, masses: Floats, indicators: Floats32, volumes
         volumes[column] = 0
     for node in range(len(labels)):
         for start in range(labels.shape[1]):
-            column = np.uint64(start * k + labels[node, start])
-            indicators[node, column] = 1
-            volumes[column] += masses[node]
+            own = np.uint64(start * k + labels[node, start])
+            indicators[node, own] = 1
+            volumes[own] += masses[node]
 
 
 @tight_kernel
@@ -142,6 +143,6 @@ def _assign(scores: Floats32, k: int, masses: Floats, labels: Ids, qualities: Fl
             best, top = np.uint64(0), scores[node, first]
             for group in range(np.uint64(1), np.uint64(k)):
                 score = scores[node, first + group]
-                best, top = group if score > top else best, max(top, score)
+                best, top = np.uint64(group) if score > top else best, max(top, score)
             labels[node, start] = best
             qualities[start] += masses[node] * top

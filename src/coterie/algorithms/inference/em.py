@@ -11,7 +11,8 @@ from coterie.core.parameters import Count, NonNegative, Seed, Threads, check_gro
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory
-from coterie.kernels.products import LANES, Matrix, multiply, zero_columns
+from coterie.kernels.lanes import LANES
+from coterie.kernels.products import Matrix, multiply, zero_columns
 
 _DEFAULT_COLUMNS = 32
 _PERTURBATION = 0.05

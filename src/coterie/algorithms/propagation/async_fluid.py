@@ -126,7 +126,7 @@ def _densest(csr: Csr, node: int, fluids: _Fluids, tally: Tally, seed: int) -> n
         fluid = tally.keys[n_tied] = tally.keys[entry]
         n_tied += np.uint64(take(tally, fluid) / sizes[fluid] == best)
     if best > own_votes / sizes[own]:
-        return tally.keys[random_below(seed, node, n_tied)]
+        return np.uint32(tally.keys[random_below(seed, node, n_tied)])
     leads[node] = 0.999 * own_votes / rival_votes if rival_votes else np.inf  # Rounding must not add to it.
     return own
 

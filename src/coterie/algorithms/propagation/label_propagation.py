@@ -78,7 +78,7 @@ def _majority(csr: Csr, node: int, labels: Ids, tally: Tally, keep_tie: bool, st
     for entry in range(n_labels):
         label = tally.keys[n_tied] = tally.keys[entry]
         n_tied += np.uint64(take(tally, label) == most)
-    return labels[node] if stays else tally.keys[random_below(stream, node, n_tied)]
+    return np.uint32(labels[node] if stays else tally.keys[random_below(stream, node, n_tied)])
 
 
 @tight_kernel

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from coterie.core.arrays import Floats, Ids, frozen
+from coterie.core.arrays import Array, Floats, Ids, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.graph import Graph, Weight
@@ -43,7 +43,7 @@ class _Magnet(NamedTuple):
     n_linked: int
 
     @classmethod
-    def of(cls, csr: Csr, pulls: Floats, spins: Ids) -> Self:
+    def of(cls, csr: Csr, pulls: Array, spins: Ids) -> Self:
         parts = Groups.from_labels(*number_by_size(components(csr)))
         return cls(csr, frozen(pulls), spins, parts, int(np.count_nonzero(csr.degrees())))
 
@@ -144,8 +144,8 @@ def _move_pieces(bath: _Bath, magnet: _Magnet) -> bool:
     """Quench with each connected piece of one spin as a node, and tell whether any moved."""
     csr = magnet.csr
     pieces, n_pieces = number_by_size(components(csr, within=magnet.spins))
-    ends = pieces[csr.arc_sources()], pieces[csr.neighbors]
-    between = merge_records(n_pieces, *ends, csr.weights, directed=True, count_repeats=True).csr
+    sources, targets = (frozen(pieces[nodes], np.uint32) for nodes in (csr.arc_sources(), csr.neighbors))
+    between = merge_records(n_pieces, sources, targets, csr.weights, directed=True, count_repeats=True).csr
     coarse = _Magnet.of(between, np.bincount(pieces, magnet.pulls), np.empty(n_pieces, np.uint32))
     coarse.spins[pieces] = magnet.spins
     moved = bath.quench(coarse)
@@ -195,7 +195,7 @@ def _heat_bath(
         for spin in range(np.uint64(bonds.size)):
             field = bonds[spin] - pull * totals[spin] + temperature * noise[offset + spin]
             bonds[spin] = 0
-            best, top = spin if field > top else best, max(top, field)
+            best, top = np.uint64(spin) if field > top else best, max(top, field)
         if best != own:
             spins[node] = best
             totals[own] -= pull
