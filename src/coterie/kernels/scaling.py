@@ -8,7 +8,7 @@ from coterie.core.graph import Graph
 
 
 def unit_free(graph: Graph) -> tuple[Csr, Floats, Floats]:
-    """Return the normalized arcs of an undirected graph, with its loops and strengths in their unit."""
+    """Return the normalized arcs, and in their unit the loops and (if undirected) the strengths."""
     csr = graph.csr.normalized()
     unit = graph.csr.weights.max() if graph.csr.weights.size else 1.0
     if not csr.neighbors.size:

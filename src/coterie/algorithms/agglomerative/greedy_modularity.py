@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.agglomerative.weights import normalized_with_loops
 from coterie.core.arrays import NO_ID, Floats, Ids, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr
@@ -15,6 +14,7 @@ from coterie.core.registry import algorithm
 from coterie.kernels.components import find_root
 from coterie.kernels.heap import Heap, heap_pop, heap_remove, heap_set
 from coterie.kernels.hierarchy import cut_into, scored_by_modularity
+from coterie.kernels.scaling import unit_free
 
 _BLOCK = np.uint64(32)
 _WORK_A_CALL = 2**26
@@ -90,7 +90,7 @@ class _Front(NamedTuple):
 
 def _merge_all(graph: Graph) -> Ids:
     n_nodes = graph.n_nodes
-    csr, loops = normalized_with_loops(graph)
+    csr, loops, _ = unit_free(graph)
     if graph.directed:
         matrix = csr.to_scipy()
         leaving, entering = matrix.sum(axis=1) + loops, matrix.sum(axis=0) + loops

@@ -13,7 +13,6 @@ from coterie.algorithms.agglomerative.walks import (
     product_of,
     store_vectors,
 )
-from coterie.algorithms.agglomerative.weights import normalized_with_loops
 from coterie.core.arrays import NO_ID, Flags, Floats, Ids
 from coterie.core.clustering import NodeClustering
 from coterie.core.graph import Graph, Weight
@@ -25,6 +24,7 @@ from coterie.kernels.edge_ids import number_edges
 from coterie.kernels.heap import Heap, heap_remove, heap_set
 from coterie.kernels.hierarchy import cut_into, scored_by_modularity
 from coterie.kernels.lanes import LANES
+from coterie.kernels.scaling import unit_free
 
 _WORK_A_CALL = 2**28
 _LOOKAHEAD = 2048
@@ -70,7 +70,7 @@ def walktrap(
     [[0, 1, 2], [3, 4, 5]]
     """
     n_nodes = graph.n_nodes
-    walks, vectors = Walks.of(*normalized_with_loops(graph), steps), Vectors.empty(n_nodes)
+    walks, vectors = Walks.of(*unit_free(graph)[:2], steps), Vectors.empty(n_nodes)
     links, heap = _Links.of(walks), Heap.empty(walks.csr.neighbors.size // 2)
     if n_nodes > 64 * _N_SAMPLED:
         _require_room_for_vectors(walks, vectors, links.is_walked)
