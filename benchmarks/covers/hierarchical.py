@@ -7,11 +7,13 @@ def _true_count(given):
     return {"number_communities": len(given.truth)}
 
 
-# CDlib finishes only graphs of some hundred edges.
-_DIVISIVE = {"quality": ["dolphins", "olfr-1000-0.1", "yeast-collins"], "dblp": [], "stress": []}
+def _divisive(*larger):
+    """CDlib finishes only graphs of some hundred edges, so larger ones run without it."""
+    return {"quality": ["dolphins", "polbooks"], "dblp": [], "stress": list(larger)}
+
 
 CASES = [
-    Case("conga", _true_count, timed_on="dolphins", inputs=_DIVISIVE),
-    Case("congo", _true_count, timed_on="football", inputs=_DIVISIVE),
-    Case("hierarchical_link_community", ours_only={"weight": None}),
+    Case("conga", _true_count, timed_on="football", inputs=_divisive("yeast-collins")),
+    Case("congo", _true_count, timed_on="football", inputs=_divisive("yeast-collins", "olfr-1000-0.1")),
+    Case("hierarchical_link_community", ours_only={"weight": None}, limit=8),
 ]

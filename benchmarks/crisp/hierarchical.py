@@ -1,15 +1,9 @@
 """The methods that build a dendrogram."""
 
-import contextlib
-import io
-
 from benchmarks.crisp import LFR_GRAPHS, Case, modularity, nmi
+from benchmarks.crisp.classic import cdlib_method, weights_of
 from benchmarks.harness import Contender
 from coterie import algorithms
-
-
-def _weights(data):
-    return None if data.weights is None else "weight"
 
 
 def _limit(data, n_nodes, seconds):
@@ -23,9 +17,9 @@ def _greedy_modularity(data):
         Contender("coterie", lambda _: algorithms.greedy_modularity(ours), score),
         Contender(
             "igraph",
-            lambda _: theirs.community_fastgreedy(_weights(data)).as_clustering(),
+            lambda _: theirs.community_fastgreedy(weights_of(data)).as_clustering(),
             score,
-            _limit(data, 5000, 25),
+            _limit(data, 5000, 10),
         ),
     ]
 
@@ -36,7 +30,7 @@ def _walktrap(data):
         Contender("coterie", lambda _: algorithms.walktrap(ours), score),
         Contender(
             "igraph",
-            lambda _: theirs.community_walktrap(_weights(data)).as_clustering(),
+            lambda _: theirs.community_walktrap(weights_of(data)).as_clustering(),
             score,
             _limit(data, 5000, 40),
         ),
@@ -62,10 +56,7 @@ def _beside_cdlib(name, options, most_nodes):
         ours, arguments, score = data.coterie, options(data), nmi(data)
         listed = [Contender("coterie", lambda _: getattr(algorithms, name)(ours, **arguments), score)]
         if data.n_nodes <= most_nodes:  # CDlib's matrices are dense.
-            with contextlib.redirect_stdout(io.StringIO()):
-                import cdlib.algorithms
-            method, theirs = getattr(cdlib.algorithms, name), data.networkx
-            listed.append(Contender("CDlib", lambda _: method(theirs, **arguments), score, 12))
+            listed.append(cdlib_method(data, name, 8, **arguments))
         return listed
 
     return contenders
@@ -78,7 +69,7 @@ CASES = {
         _greedy_modularity, (*LFR_GRAPHS, "knn-10000", "pgp", "ca-condmat", "com-dblp")
     ),
     "walktrap": Case(_walktrap, (*LFR_GRAPHS[:2], "knn-10000", "power-grid", "pgp", "ego-facebook")),
-    "girvan_newman": Case(_girvan_newman, ("dolphins", "football", "jazz", "lfr-300"), repeats=1),
+    "girvan_newman": Case(_girvan_newman, ("dolphins", "football", "jazz", "lfr-300"), repeats=3),
     "agdl": Case(
         _beside_cdlib("agdl", lambda data: {"number_communities": len(data.truth), "kc": 4}, 10_000),
         _WITH_TRUTH,

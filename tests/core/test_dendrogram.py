@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
-from coterie import InputError, NodeClustering, as_graph
+from coterie import InputError, NodeClustering, algorithms, as_graph, readwrite
 from coterie.core.dendrogram import Dendrogram
 from tests.support import as_sets
 
@@ -73,3 +73,14 @@ def test_merges_that_make_no_forest_are_refused(merges):
 
 def test_other_results_have_no_dendrogram():
     assert not hasattr(NodeClustering([[1]]), "dendrogram")
+
+
+@pytest.mark.parametrize("name", ["walktrap", "gdmp2", "conga", "hierarchical_link_community"])
+def test_a_stored_result_cuts_as_before(name, tmp_path):
+    found = getattr(algorithms, name)(nx.les_miserables_graph())
+    readwrite.write_clustering(found, tmp_path / "found.json")
+    stored = readwrite.read_clustering(tmp_path / "found.json").dendrogram
+    assert stored.cut(6).communities == found.dendrogram.cut(6).communities
+    assert np.array_equal(stored.to_linkage(), found.dendrogram.to_linkage())
+    assert hierarchy.is_valid_linkage(stored.to_linkage())
+    assert hierarchy.is_monotonic(stored.to_linkage())

@@ -74,13 +74,19 @@ class Region(NamedTuple):
 
 
 class Search(NamedTuple):
-    """One thread's space for a breadth-first search. `forward` lists the slots on shortest paths."""
+    """One thread's space for a breadth-first search.
+
+    `forward` lists the slots on shortest paths, and `tails` the nodes that they leave. Each path to
+    a node carries `own` for ending there and `onward` for going on.
+    """
 
     queue: Ids
     levels: Ids
     n_paths: Floats
-    credits: Floats
+    own: Floats
+    onward: Floats
     forward: Offsets
+    tails: Ids
     forward_starts: Offsets
 
     @classmethod
@@ -91,7 +97,9 @@ class Search(NamedTuple):
             np.full(size, NO_ID),
             np.zeros(size),
             np.empty(size),
+            np.zeros(size),
             np.empty(len(network.ends) + 1, np.uint64),
+            np.empty(len(network.ends) + 1, np.uint32),
             np.zeros(size + 1, np.uint64),
         )
 
@@ -136,60 +144,64 @@ def count_paths(
     network: Network, region: Region, search: Search, first: int, last: int, sign: float, scores: Floats
 ) -> None:
     """Add or subtract the paths of the region's pairs that start at some of its sources (Brandes)."""
-    queue, n_paths, credits, reach = search.queue, search.n_paths, search.credits, region.extent[2]
+    n_paths, own, onward, reach = search.n_paths, search.own, search.onward, region.extent[2]
     for source in region.nodes[first:last]:
         n_expanded, n_found = _search_from(network, search, source)
-        reach_left = reach - region.distances[source]
-        for place in range(n_found - 1, -1, -1):
-            node, onward = queue[np.uint64(place)], 0.0
-            if place < n_expanded:
-                forward = search.forward[search.forward_starts[place] : search.forward_starts[place + 1]]
-                for slot in forward:
-                    credit = credits[network.neighbors[slot]]
-                    scores[network.edges[slot]] += n_paths[node] * credit
-                    onward += credit
-                if onward != 0 and not region.is_changed[node]:
-                    region.is_changed[node] = True
-                if network.squares.size and onward != 0 and place:
-                    _add_flows(network, search, node, forward, scores)
-            # A pair of two sources is met from both its ends.
+        n_forward, reach_left = search.forward_starts[n_expanded], reach - region.distances[source]
+        # Flat loops over the slots: a loop for each node would end in a mispredicted branch.
+        for entry in range(n_forward):
+            n_paths[network.neighbors[search.forward[entry]]] += n_paths[search.tails[entry]]
+        for node in search.queue[:n_found]:
             distance = region.distances[node]
-            share = 0.0 if distance > reach_left else 0.5 if 2 * distance <= reach else 1.0
-            credits[node] = sign * share / n_paths[node] + onward
-        for node in queue[:n_found]:
-            search.levels[node], n_paths[node] = NO_ID, 0.0
+            share = 0.5 if 2 * distance <= reach else 1.0  # Two sources meet from both ends.
+            own[node] = sign * share * (distance <= reach_left) / n_paths[node]
+        for back in range(n_forward):
+            slot, tail = search.forward[n_forward - _ONE - back], search.tails[n_forward - _ONE - back]
+            credit = own[network.neighbors[slot]] + onward[network.neighbors[slot]]
+            scores[network.edges[slot]] += n_paths[tail] * credit
+            onward[tail] += credit
+        if network.squares.size:
+            for place in range(_ONE, n_expanded):
+                if onward[search.queue[place]] != 0:
+                    _add_flows(network, search, place, scores)
+        for node in search.queue[:n_found]:
+            if not region.is_changed[node] and onward[node] != 0:
+                region.is_changed[node] = True
+            search.levels[node], n_paths[node], onward[node] = NO_ID, 0.0, 0.0
 
 
 @inline
-def _search_from(network: Network, search: Search, source: np.uint32) -> tuple[int, int]:
-    """Count shortest paths. Return how many nodes were expanded, and how many found."""
-    queue, levels, n_paths, forward = search.queue, search.levels, search.n_paths, search.forward
-    queue[0], levels[source], n_paths[source] = source, 0, 1.0
-    head, tail, n_forward = np.uint64(0), _ONE, np.uint64(0)
-    while head < tail and levels[queue[head]] < network.height:
-        node = queue[head]
-        next_level, first_forward = np.uint32(levels[node] + 1), n_forward
+def _search_from(network: Network, search: Search, source: np.uint32) -> tuple[np.uint64, np.uint64]:
+    """List the slots on shortest paths. Return how many nodes were expanded, and how many found."""
+    queue, levels = search.queue, search.levels
+    queue[0], levels[source], search.n_paths[source] = source, 0, 1.0
+    n_expanded, n_found, n_forward = np.uint64(0), _ONE, np.uint64(0)
+    while n_expanded < n_found and levels[queue[n_expanded]] < network.height:
+        node = queue[n_expanded]
+        next_level = np.uint32(levels[node] + 1)
         for slot in range(*slots_of(network, node)):
             neighbor = network.neighbors[slot]
             level = levels[neighbor]
-            queue[tail], forward[n_forward], levels[neighbor] = neighbor, slot, min(level, next_level)
-            tail += np.uint64(level == NO_ID)
+            queue[n_found], levels[neighbor] = neighbor, min(level, next_level)
+            search.forward[n_forward], search.tails[n_forward] = slot, node
+            n_found += np.uint64(level == NO_ID)
             n_forward += np.uint64(level >= next_level)
-        for entry in range(first_forward, n_forward):
-            n_paths[network.neighbors[forward[entry]]] += n_paths[node]
-        head += _ONE
-        search.forward_starts[head] = n_forward
-    return np.int64(head), np.int64(tail)
+        n_expanded += _ONE
+        search.forward_starts[n_expanded] = n_forward
+    return n_expanded, n_found
 
 
 @inline
-def _add_flows(network: Network, search: Search, node: np.uint32, forward: Offsets, scores: Floats) -> None:
+def _add_flows(network: Network, search: Search, place: np.uint64, scores: Floats) -> None:
+    node = search.queue[place]
+    forward = search.forward[search.forward_starts[place] : search.forward_starts[place + _ONE]]
     for inward in range(*slots_of(network, node)):
         before = network.neighbors[inward]
         if search.levels[before] < search.levels[node]:
             start, n_paths = flows_from(network, node, inward), search.n_paths[before]
             for slot in forward:
-                scores[start + network.ranks[slot]] += n_paths * search.credits[network.neighbors[slot]]
+                after = network.neighbors[slot]
+                scores[start + network.ranks[slot]] += n_paths * (search.own[after] + search.onward[after])
 
 
 @tight_kernel

@@ -90,15 +90,14 @@ class _Front(NamedTuple):
 
 def _merge_all(graph: Graph) -> Ids:
     n_nodes = graph.n_nodes
-    csr, loops, _ = unit_free(graph)
+    csr, loops, strengths = unit_free(graph)
     if graph.directed:
         matrix = csr.to_scipy()
         leaving, entering = matrix.sum(axis=1) + loops, matrix.sum(axis=0) + loops
         both_ways = matrix + matrix.T
         csr = Csr.of(both_ways.indptr, both_ways.indices, both_ways.data)
     else:
-        leaving = csr.strengths() / 2 + loops
-        entering = leaving.copy()
+        leaving, entering = strengths / 2, strengths / 2
     names = np.arange(n_nodes, dtype=np.uint32)
     communities = _Communities(names, np.arange(n_nodes), leaving, entering, float(leaving.sum()))
     starts, n_arcs = csr.indptr[:-1].astype(np.int64), csr.neighbors.size
