@@ -178,7 +178,7 @@ def test_metis_that_networkit_writes(tmp_path):
     ("format", "text", "nodes", "expected"),
     [
         ("pajek", "*vertices 3\n*arcs\n1 2\n*edges\n2 3\n", [1, 2, 3], [(1, 2), (2, 3), (3, 2)]),
-        ("pajek", "*Vertices 3\n2 b\n*Edgeslist\n1 2 3\n", ["1", "b", "3"], [("1", "3"), ("1", "b")]),
+        ("pajek", "*Vertices 3\n2 b\n*Edgeslist\n1 2 3\n", [1, 2, 3], [(1, 2), (1, 3)]),
         ("pajek", "*Vertices 2\n1 x\n2 x\n*Matrix\n0 3\n3 0\n", [1, 2], [(1, 2, 3)]),
         ("metis", "3 1\n2\n1", [1, 2, 3], [(1, 2)]),
         ("metis", "2 1 110 2\n5 6 7 2\n5 6 7 1\n", [1, 2], [(1, 2)]),
@@ -324,6 +324,11 @@ def test_input_beyond_a_limit_is_refused_in_little_memory(case):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_an_endless_tag_is_refused():
+    with pytest.raises(InputError, match="a tag is longer"):
+        read('<graphml a="' + "x" * 2**26, "graphml")
 
 
 def damaged(text, rng):

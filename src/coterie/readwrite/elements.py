@@ -112,7 +112,7 @@ class Elements:
         *,
         named_by: Sequence[str] = (),
         multigraph: bool = False,
-        labels_of: Callable[[list[Any]], Nodes] | None = None,
+        labels_of: Callable[[Sequence[Any]], Nodes] | None = None,
     ) -> Graph:
         """Build the graph. `directed` is a flag for all edges or for each; see `name_nodes` for the rest."""
         columns = self.of_edges.columns(len(self.sources), self.file)
@@ -142,17 +142,19 @@ class Elements:
         return positions
 
 
-def text_labels(names: list[Any]) -> Nodes:
+def text_labels(names: Sequence[Any]) -> Nodes:
     """Read names from a text file: all are integers if every one is written as one, else all are text."""
+    if set(map(type, names)) <= {int}:
+        return Nodes(names)
     return Nodes(typed_labels(pl.Series(list(map(str, names)), dtype=pl.String))[0].to_list())
 
 
 def name_nodes(
-    ids: list[Any],
+    ids: Sequence[Any],
     attributes: dict[str, Array],
     named_by: Sequence[str],
     notes: list[str],
-    labels_of: Callable[[list[Any]], Nodes] = text_labels,
+    labels_of: Callable[[Sequence[Any]], Nodes] = text_labels,
 ) -> Nodes:
     """Name the nodes by the first of `named_by` that tells all apart, keeping their ids as `id`."""
     present = [name for name in named_by if name in attributes]
@@ -167,7 +169,8 @@ def name_nodes(
     if present:
         notes.append(f"Nodes go by their ids, as their {present[0]!r} is missing or repeated in some.")
     nodes = labels_of(ids)
-    return nodes if len(set(nodes)) == len(ids) else Nodes(ids)
+    # GML may have both 1 and "1".
+    return nodes if isinstance(ids, range) or len(set(nodes)) == len(ids) else Nodes(ids)
 
 
 def _weight_column(columns: Mapping[str, Array]) -> str | None:

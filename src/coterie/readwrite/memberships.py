@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -87,8 +86,8 @@ def from_rows(
             )
     names = list(map(str, range(width))) if top is None else rows.cells[top]
     columns: dict[str, pl.Series] = {}
-    for name, cells_below in zip_longest(names, list(zip(*body, strict=False))[:width], fillvalue=()):
-        columns.setdefault(str(name), rows.names(cells_below))
+    for position, name in enumerate(names):
+        columns.setdefault(name, rows.names([cells[position] for cells in body]))
     # Our writer quotes text and not numbers, which tells the label "8" from 8.
     if nodetype is None and rows.quoted and re.search(rb'"[,\t][0-9.e,\t-]+\s*$', file.data[-100:]):
         nodetype = str

@@ -10,7 +10,6 @@ import polars as pl
 
 from coterie.core.arrays import Array, Floats, Ints
 from coterie.core.graph import OWN_WEIGHTS, Graph
-from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 from coterie.interop.columns import ReadOptions
 from coterie.interop.tables import with_arcs_each_way
@@ -85,8 +84,7 @@ def read_pajek(file: Source, options: ReadOptions) -> Graph:
     directed = bool(one_way.any()) if one_way.size else any(part.one_way for part in parts)
     if options.directed is not False:
         records = with_arcs_each_way(records, one_way, notes)
-    ids = range(1, n_nodes + 1)
-    nodes = name_nodes(list(ids), attributes, ["label"], notes) if "label" in attributes else Nodes(ids)
+    nodes = name_nodes(range(1, n_nodes + 1), attributes, ["label"], notes)
     weight = OWN_WEIGHTS if OWN_WEIGHTS in records.columns else None
     return Graph(nodes, records, directed, weight, False, attributes, tuple(notes))
 
@@ -120,11 +118,7 @@ def _vertices(body: Lines, n_nodes: int) -> dict[str, Array]:
             words.insert(0, "shape")
         for name, word in zip(words[::2], words[1::2], strict=False):
             attributes.set(name, row, number_or_text(word))
-    columns = attributes.columns(n_nodes, body.file)
-    if "label" in columns and columns["label"].dtype == object:
-        unlabelled = np.flatnonzero(np.equal(columns["label"], np.array(None)))
-        columns["label"][unlabelled] = list(map(str, unlabelled + 1))
-    return columns
+    return attributes.columns(n_nodes, body.file)
 
 
 def _unquoted(labels: pl.Series) -> pl.Series:
