@@ -1,4 +1,4 @@
-"""Graphs with planted communities, on which to test methods."""
+"""Graphs with planted communities, and studies that compare methods on them."""
 
 import lazy_loader
 

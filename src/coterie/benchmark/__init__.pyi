@@ -3,4 +3,8 @@ from .blocks import GRP as GRP
 from .blocks import PP as PP
 from .blocks import RPG as RPG
 from .blocks import SBM as SBM
+from .instances import grid as grid
 from .lfr import LFR as LFR
+from .ranks import Ranks as Ranks
+from .results import Runs as Runs
+from .runner import run as run

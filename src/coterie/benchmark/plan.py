@@ -1,0 +1,86 @@
+"""The runs that a study asks for: graphs by methods by repeats."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from coterie.benchmark.instances import Instance, spelled
+from coterie.core.errors import InputError
+from coterie.core.seeds import derive_seed
+from coterie.ensemble.parameters import Combinations, check_size
+from coterie.execution.methods import Runnable
+
+
+class Variant(NamedTuple):
+    """A method at one setting of its parameters, under a label that no other in the study has."""
+
+    label: str
+    method: Runnable
+
+
+class Cell(NamedTuple):
+    """One run."""
+
+    instance: Instance
+    variant: Variant
+    repeat: int
+    seed: int
+
+
+def as_variants(methods: Any) -> list[Variant]:
+    """Take one method, a list or a mapping from labels; a method may be a pair (method, ranges)."""
+    if isinstance(methods, Mapping):
+        entries = [(str(label), method) for label, method in methods.items()]
+    else:
+        is_one = isinstance(methods, str) or not isinstance(methods, Iterable) or _has_ranges(methods)
+        entries = [("", method) for method in ([methods] if is_one else methods)]
+    variants = []
+    for label, entry in entries:
+        given, ranges = entry if _has_ranges(entry) else (entry, {})
+        method = Runnable.of(given)
+        for arguments in Combinations(ranges).all():
+            variants.append(Variant(label or method.name, method.given(arguments).checked()))
+    counts = Counter(variant.label for variant in variants)
+    variants = [
+        Variant(spelled(label, method.arguments) if counts[label] > 1 and method.arguments else label, method)
+        for label, method in variants
+    ]
+    refuse_repeated([variant.label for variant in variants], "methods")
+    return variants
+
+
+def _has_ranges(entry: Any) -> bool:
+    is_pair = isinstance(entry, tuple) and len(entry) == 2
+    return is_pair and not (isinstance(entry[1], str) or callable(entry[1]) or _has_ranges(entry[1]))
+
+
+def refuse_repeated(names: Sequence[str], what: str) -> None:
+    """Refuse two things that the table could not tell apart."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(
+                f"The study has {count} {what} called {name!r}; give each once, or name them in a mapping."
+            )
+
+
+def cells_of(
+    instances: Sequence[Instance], variants: Sequence[Variant], repeats: int, seed: int
+) -> list[Cell]:
+    """List the runs graph by graph. No seed depends on what else is in the study."""
+    if not (instances and variants):
+        raise InputError("A study needs at least one method and one graph.")
+    check_size(len(instances) * len(variants) * repeats, "The study")
+    refuse_repeated([instance.name for instance in instances], "graphs")
+    if repeats > 1 and any(variant.method.arguments.get("seed") is not None for variant in variants):
+        raise InputError("A method with a seed of its own would repeat itself; give the seed to the study.")
+    return [
+        Cell(
+            instance,
+            variant,
+            repeat,
+            variant.method.seed_for(derive_seed(seed, repeat, f"on {instance.seed}")),
+        )
+        for instance in instances
+        for variant in variants
+        for repeat in range(repeats)
+    ]

@@ -1,0 +1,222 @@
+"""Run methods over grids of parameters, and pick the best result."""
+
+import math
+import numbers
+import random
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import Any, TypeAlias
+
+from coterie.core.clustering import Clustering
+from coterie.core.convert import GraphLike
+from coterie.core.errors import InputError
+from coterie.core.parameters import Count, Parameter, Seed, Threads
+from coterie.core.progress import Progress
+from coterie.core.seeds import derive_seed, resolve_seed
+from coterie.ensemble.parameters import Combinations, Ranges, check_size
+from coterie.evaluation.registry import find_measure, measure_of
+from coterie.execution.methods import MethodLike, Run, Runnable, Subject, run_methods
+from coterie.execution.running import Executor
+
+QualityScore: TypeAlias = str | Callable[..., Any]
+Aggregate: TypeAlias = Callable[..., Any] | None
+Best: TypeAlias = tuple[Clustering, Any]
+
+_INSTANCES = Parameter("instances", Count, 10, "")
+
+
+def grid_execution(
+    graph: GraphLike,
+    method: MethodLike,
+    parameters: Ranges,
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+    executor: Executor = None,
+) -> Iterator[Clustering]:
+    """Yield a method's result for each combination of parameters, the last parameter changing fastest.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is converted once.
+    method
+        A method, its name, or any function of a graph that returns labels, sets of nodes or a clustering.
+    parameters
+        A list of `Parameter`, `BoolParameter` and `CategoricalParameter`, or a mapping from a name to a
+        value or a list of values.
+    seed
+        Each run gets a seed derived from this one, unless `parameters` has seeds.
+    threads
+        How many runs go at once on this machine; by default, one a core.
+    executor
+        By default threads for a built-in method and worker processes for your own. It may be "threads",
+        "processes", a Dask client or its scheduler's address. The results do not depend on it.
+
+    Examples
+    --------
+    >>> ring = [(node, (node + 1) % 12) for node in range(12)]
+    >>> [found.n_communities for found in grid_execution(ring, "leiden", {"resolution": [0, 20]})]
+    [1, 12]
+    """
+    return pool(graph, [method], [parameters], seed=seed, threads=threads, executor=executor)
+
+
+def grid_search(
+    graph: GraphLike,
+    method: MethodLike,
+    parameters: Ranges,
+    quality_score: QualityScore,
+    aggregate: Aggregate = None,
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+    executor: Executor = None,
+) -> Best:
+    """Return the best result of `grid_execution`, and its score. A tie goes to the earlier run.
+
+    Parameters
+    ----------
+    quality_score
+        A fitness score, its name, or any function of the graph and a clustering that returns a number.
+        A run with no communities, or with the score NaN, cannot win.
+    aggregate
+        `max`, `min`, or another function that picks an item by `key=`. By default the measure's own
+        direction, and `max` for a function that is not a registered measure.
+    """
+    runs = _grid(method, parameters, resolve_seed(seed))
+    return _search(graph, [runs], quality_score, aggregate, threads, executor)[0]
+
+
+def random_search(
+    graph: GraphLike,
+    method: MethodLike,
+    parameters: Ranges,
+    quality_score: QualityScore,
+    instances: int = 10,
+    aggregate: Aggregate = None,
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+    executor: Executor = None,
+) -> Best:
+    """Like `grid_search`, on `instances` distinct combinations drawn at random, or on all if there are fewer.
+
+    The grid is never listed, so it may be of any size.
+    """
+    combinations, base = Combinations(parameters), resolve_seed(seed)
+    count = min(_INSTANCES.check(instances, "random_search"), combinations.size)
+    check_size(count, "The search")
+    # Floyd's sampling: `random.sample` cannot take a range beyond 2**63.
+    draws, chosen = random.Random(base), set[int]()
+    for last in range(combinations.size - count, combinations.size):
+        index = draws.randint(0, last)
+        chosen.add(last if index in chosen else index)
+    runs = _runs(method, combinations, sorted(chosen), base)
+    return _search(graph, [runs], quality_score, aggregate, threads, executor)[0]
+
+
+def pool(
+    graph: GraphLike,
+    methods: Iterable[MethodLike],
+    configurations: Iterable[Ranges],
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+    executor: Executor = None,
+) -> Iterator[Clustering]:
+    """Yield the results of `grid_execution` for each method in turn, with its own ranges of parameters."""
+    runs = [run for grid in _grids(methods, configurations, seed) for run in grid]
+    return run_methods(graph, runs, threads=threads, executor=executor)
+
+
+def pool_grid_filter(
+    graph: GraphLike,
+    methods: Iterable[MethodLike],
+    configurations: Iterable[Ranges],
+    quality_score: QualityScore,
+    aggregate: Aggregate = None,
+    *,
+    seed: Seed = None,
+    threads: Threads = None,
+    executor: Executor = None,
+) -> Iterator[Best]:
+    """Yield the result of `grid_search` for each method in turn, with its own ranges of parameters."""
+    grids = _grids(methods, configurations, seed)
+    return iter(_search(graph, grids, quality_score, aggregate, threads, executor))
+
+
+def _runs(method: MethodLike, combinations: Combinations, indices: Iterable[int], seed: int) -> list[Run]:
+    runnable = Runnable.of(method)
+    return [Run(runnable.given(combinations.at(index)), derive_seed(seed, index)) for index in indices]
+
+
+def _grid(method: MethodLike, parameters: Ranges, seed: int) -> list[Run]:
+    combinations = Combinations(parameters)
+    check_size(combinations.size, "The grid")
+    return _runs(method, combinations, range(combinations.size), seed)
+
+
+def _grids(methods: Iterable[MethodLike], configurations: Iterable[Ranges], seed: Seed) -> list[list[Run]]:
+    if isinstance(methods, str) or not isinstance(methods, Iterable):
+        raise InputError("A pool takes a list of methods; for one method, use grid_execution or grid_search.")
+    methods, configurations, base = list(methods), list(configurations), resolve_seed(seed)
+    if len(methods) != len(configurations):
+        raise InputError(
+            f"Give one list of parameters a method: there are {len(methods)} methods and "
+            f"{len(configurations)} lists. An empty list runs a method with its defaults."
+        )
+    return [_grid(method, ranges, base) for method, ranges in zip(methods, configurations, strict=True)]
+
+
+def _search(
+    graph: GraphLike,
+    grids: Sequence[list[Run]],
+    quality_score: QualityScore,
+    aggregate: Aggregate,
+    threads: Threads,
+    executor: Executor,
+) -> list[Best]:
+    """Return the best of each grid."""
+    score = find_measure(quality_score, "fitness") if isinstance(quality_score, str) else quality_score
+    measure = measure_of(score)
+    if not callable(score) or (measure is not None and measure.role != "fitness"):
+        raise InputError(
+            "quality_score is a fitness score or a function of a graph and a clustering; to match a known "
+            "truth, pass lambda graph, found: evaluation.adjusted_mutual_information(found, truth)."
+        )
+    if aggregate is None:
+        aggregate = max if measure is None or measure.higher_is_better else min
+    elif not callable(aggregate):
+        raise InputError(f"aggregate is a function such as max or min, not {aggregate!r}.")
+    subject, runs = Subject.of(graph), [run for grid in grids for run in grid]
+    scored_on = subject.shown if measure is None else subject.graph
+
+    def scored(results: Iterable[Clustering]) -> Generator[Best, None, None]:
+        n_scored = 0
+        for found in results:
+            if found.n_communities and not math.isnan(_number(quality := score(scored_on, found))):
+                n_scored += 1
+                yield found, quality
+        if not n_scored:
+            raise InputError("No run found communities that have a score; try other parameters or scores.")
+
+    best = []
+    with (
+        Progress("Searching", len(runs)) as progress,
+        closing(run_methods(subject, runs, threads=threads, executor=executor, progress=progress)) as results,
+    ):
+        for grid in grids:
+            candidates = scored(islice(results, len(grid)))
+            # These two hold only the best so far; another function may want a list.
+            items = candidates if aggregate in (min, max) else list(candidates)
+            best.append(aggregate(items, key=lambda item: _number(item[1])))
+    return best
+
+
+def _number(quality: Any) -> float:
+    value = getattr(quality, "score", quality)
+    if not isinstance(value, numbers.Real):
+        raise InputError(f"quality_score must return a number, not a {type(value).__name__}.")
+    return float(value)
