@@ -5,13 +5,21 @@ Each function takes flat contiguous float32 arrays and numbers of rows. No bound
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from coterie.kernels.products import LANES
+from coterie.core.arrays import Floats32
 
+LANES = 16
 _ROW = ir.VectorType(ir.FloatType(), LANES)
+
+
+def zero_rows(n_rows: int) -> Floats32:
+    """Return rows of zeros that each fill one cache line."""
+    padded = np.zeros((n_rows + 1) * LANES, np.float32)
+    return padded[-padded.ctypes.data % 64 // 4 :][: n_rows * LANES]
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
