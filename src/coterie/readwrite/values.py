@@ -62,6 +62,10 @@ def encode(value: Any) -> Any:
         return {"$record": [name, {part.name: encode(getattr(value, part.name)) for part in fields(value)}]}
     if hasattr(type(value), "to_json") and type(value).__module__.startswith("coterie."):
         return {"$result": resolve_name("coterie.readwrite.clustering_json:to_document")(value)}
+    from scipy.sparse import csr_array
+
+    if isinstance(value, csr_array):
+        return {"$sparse": encode([list(value.shape), value.data, value.indices, value.indptr])}
     raise UnstorableError(
         f"JSON cannot hold the {name} {repr(value)[:60]}; use text, numbers or tuples of them as labels."
     )
@@ -103,6 +107,10 @@ def decode(stored: Any) -> Any:
             return np.dtype(name).type(number)
         case "$array", [name, shape, flat] if name == "object" or name in _NUMBER_TYPES:
             return (objects(flat) if name == "object" else np.array(flat, name)).reshape(shape)
+        case "$sparse", [shape, *parts]:
+            matrix = resolve_name("scipy.sparse:csr_array")(tuple(parts), tuple(shape))
+            matrix.check_format()  # SciPy trusts the indices from here on.
+            return matrix
         case "$record", [name, parts] if name in RECORDS:
             return resolve_name(f"{RECORDS[name]}:{name}")(**parts)
     raise ValueError(f"{tag[:40]!r} is unknown, or holds something else")
