@@ -12,6 +12,8 @@ from .flow.infomap import infomap as infomap
 from .flow.markov_clustering import markov_clustering as markov_clustering
 from .inference.big_clam import big_clam as big_clam
 from .inference.em import em as em
+from .inference.sbm import sbm_dl as sbm_dl
+from .inference.sbm import sbm_dl_nested as sbm_dl_nested
 from .local.ego_networks import ego_networks as ego_networks
 from .local.frc_fgsn import frc_fgsn as frc_fgsn
 from .local.lais2 import lais2 as lais2

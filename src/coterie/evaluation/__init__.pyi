@@ -28,6 +28,7 @@ from .comparison.pair_counting import sorensen_index as sorensen_index
 from .comparison.pair_counting import southwood_index as southwood_index
 from .comparison.sampling import sample_expected_sim as sample_expected_sim
 from .fitness.attributes import purity as purity
+from .fitness.block_model import description_length as description_length
 from .fitness.community import average_internal_degree as average_internal_degree
 from .fitness.community import avg_embeddedness as avg_embeddedness
 from .fitness.community import avg_odf as avg_odf

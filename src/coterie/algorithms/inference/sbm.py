@@ -1,0 +1,146 @@
+"""Stochastic block models, chosen by minimum description length."""
+
+import random
+from itertools import accumulate
+
+import numpy as np
+
+from coterie.algorithms.inference.blockmodel.descent import Session
+from coterie.algorithms.inference.blockmodel.network import Network
+from coterie.algorithms.inference.blockmodel.search import N_FLAT_STAGES, N_SPLITS, Search
+from coterie.algorithms.inference.blockmodel.state import description_length
+from coterie.core.clustering import NodeClustering
+from coterie.core.errors import InputError, counted
+from coterie.core.graph import Graph
+from coterie.core.groups import number_by_size
+from coterie.core.parameters import Count, Seed, Threads
+from coterie.core.progress import Progress
+from coterie.core.registry import algorithm
+from coterie.core.workers import Workers
+
+
+@algorithm(directed=True, isolated="model")
+def sbm_dl(
+    graph: Graph,
+    *,
+    deg_corr: bool = True,
+    min_blocks: Count = 1,
+    max_blocks: Count | None = None,
+    seed: Seed = None,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Find the blocks of nodes that describe the graph most briefly; noise gives one block.
+
+    Parameters
+    ----------
+    deg_corr
+        Whether the nodes of a block may differ in degree. If not, blocks also follow the degrees.
+    min_blocks
+        The fewest blocks to return.
+    max_blocks
+        The most blocks to return; by default, any number.
+
+    Returns
+    -------
+    NodeClustering
+        A partition with `description_length` in nats, and `block_matrix`, a sparse array that
+        counts the edges from each block to each.
+
+    Notes
+    -----
+    O(m log n) time and O(m + n log n) memory. The model is the microcanonical one of [1]_, and the
+    search merges blocks and moves nodes as in [2]_. Parallel edges count. Choose it to learn whether
+    there is any structure, or where it may be bipartite or core and periphery. It resolves about
+    √n blocks at most; `sbm_dl_nested` resolves more.
+
+    References
+    ----------
+    .. [1] Peixoto (2017). Nonparametric Bayesian inference of the microcanonical stochastic block
+       model.
+    .. [2] Peixoto (2014). Efficient Monte Carlo and greedy heuristic for the inference of stochastic
+       block models.
+    """
+    return _infer(graph, False, deg_corr, min_blocks, max_blocks, seed, threads)
+
+
+@algorithm(directed=True, isolated="model")
+def sbm_dl_nested(
+    graph: Graph,
+    *,
+    deg_corr: bool = True,
+    min_blocks: Count = 1,
+    max_blocks: Count | None = None,
+    seed: Seed = None,
+    threads: Threads = None,
+) -> NodeClustering:
+    """Find a hierarchy of blocks that describes the graph most briefly, down to small groups.
+
+    Parameters
+    ----------
+    deg_corr
+        Whether the nodes of a block may differ in degree. If not, blocks also follow the degrees.
+    min_blocks
+        The fewest blocks on the lowest level.
+    max_blocks
+        The most blocks on the lowest level; by default, any number.
+
+    Returns
+    -------
+    NodeClustering
+        The lowest level, with its `block_matrix`. `levels` has a row of the nodes' labels for each
+        level, from this one up to a single block, and `description_length` is that of all, in nats.
+
+    Notes
+    -----
+    O(m log n) time a level. The edge counts between blocks are themselves described by a block
+    model [1]_, so up to about n / ln n blocks are resolved. Choose it over `sbm_dl` on large graphs.
+
+    References
+    ----------
+    .. [1] Peixoto (2014). Hierarchical block structures and high-resolution model selection in
+       large networks.
+    """
+    return _infer(graph, True, deg_corr, min_blocks, max_blocks, seed, threads)
+
+
+def _infer(
+    graph: Graph,
+    nested: bool,
+    deg_corr: bool,
+    min_blocks: int,
+    max_blocks: int | None,
+    seed: Seed,
+    threads: Threads,
+) -> NodeClustering:
+    from scipy.sparse import csr_array
+
+    if max_blocks is not None and max_blocks < min_blocks:
+        raise InputError(f"min_blocks={min_blocks} is above max_blocks={max_blocks}; lower it.")
+    if min_blocks > max(graph.n_nodes, 1):
+        raise InputError(
+            f"min_blocks={min_blocks} cannot be met with {counted(graph.n_nodes, 'node')}; lower it."
+        )
+    network = Network.of(graph, deg_corr)
+    levels, nats = [np.empty(0, np.int64)], 0.0
+    if graph.n_nodes:
+        n_stages = N_FLAT_STAGES + nested * N_SPLITS
+        with Workers(threads) as workers, Progress("Fitting blocks", n_stages) as progress:
+            session = Session(workers, progress, random.Random(seed))
+            search = Search(graph, network, session, (min_blocks, max_blocks or graph.n_nodes))
+            levels = list(search.nested() if nested else search.flat())
+        nats = description_length(network, levels, nested)
+
+    found = NodeClustering.from_labels(graph, levels[0], description_length=nats)
+    sources, targets, counts = network.edges_between(found.labels)
+    if not graph.directed:
+        apart = sources != targets
+        sources, targets = np.append(sources, targets[apart]), np.append(targets, sources[apart])
+        counts = np.append(counts, counts[apart])
+    shape = (found.n_communities,) * 2
+    found.details["block_matrix"] = csr_array((counts, (sources, targets)), shape, np.int64)
+    if nested:
+        of_nodes = accumulate(levels, lambda below, level: level[below])
+        # A level that groups nothing, such as a root above one block, is left out.
+        distinct = {int(labels.max(initial=0)): labels for labels in of_nodes}
+        found.details["levels"] = np.array([number_by_size(labels)[0] for labels in distinct.values()])
+    return found
