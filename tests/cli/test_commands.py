@@ -97,6 +97,13 @@ def test_nodes_come_from_the_line_or_from_files(run, received):
     assert received["node_sizes"] == [10, 20, 30]
 
 
+def test_fixed_nodes_keep_their_groups(run):
+    Path("known.csv").write_text("node,community\nann,0\nbob,1\n")
+    for flags in ("--fixed known.csv", "--initial-membership known.csv --fixed ann,bob"):
+        groups = dict(line.split(",") for line in run("detect", "edges.csv", *flags.split()).out.split())
+        assert groups["ann"] != groups["bob"]
+
+
 def test_help_shows_the_flags_of_the_chosen_method(run, received):
     status, out, _ = run("detect", "-a", "probe", "--help")
     assert status == 0

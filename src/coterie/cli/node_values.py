@@ -52,6 +52,12 @@ def _membership(path: str, graph: Graph) -> Any:
     return found
 
 
+def _fixed(text: str, graph: Graph) -> Any:
+    if text not in _labels_by_text(graph) and os.path.exists(text):
+        return coterie.readwrite.read_clustering(text, graph)
+    return _nodes(text, graph)
+
+
 def _numbers_by_node(text: str, graph: Graph) -> list[Any]:
     if text in graph.node_attributes:
         return graph.node_attributes[text].tolist()
@@ -75,6 +81,9 @@ NODE_PARAMETERS = {
     "seed_node": _NODES._replace(read=_one_node),
     "initial_membership": NodeParameter(
         _membership, "FILE", "Here, a file of communities, such as an earlier output."
+    ),
+    "fixed": NodeParameter(
+        _fixed, "FILE", "Here, a file of communities, or labels with commas between them."
     ),
     "node_sizes": NodeParameter(
         _numbers_by_node, "FILE", "Here, a node attribute, or a file of nodes and numbers."
