@@ -15,10 +15,12 @@ def _a_seed_a_community(given):
 
 CASES = [
     Case("lfm", {"alpha": 1}, limit=10),
-    Case("lais2", limit=100, inputs={"dblp": []}),
-    Case("big_clam", _as_many_as_planted, limit=40, inputs=_NO_WHOLE_GRAPHS, variant="planted number"),
+    Case(
+        "lais2", limit=35, inputs={"quality": ["olfr-400-0.1", "olfr-400-0.3", "yeast-collins"], "dblp": []}
+    ),
+    Case("big_clam", _as_many_as_planted, limit=30, inputs=_NO_WHOLE_GRAPHS, variant="planted number"),
     Case("big_clam", inputs={"speed": [], "quality": []}),
     Case("overlapping_seed_set_expansion", _a_seed_a_community, inputs={"stress": []}, variant="given seeds"),
     Case("overlapping_seed_set_expansion", inputs={"speed": [], "quality": []}, variant="hubs"),
-    Case("multicom", {"seed_node": 0}, limit=10, inputs={"quality": [], **_NO_WHOLE_GRAPHS}),
+    Case("multicom", {"seed_node": 0}, limit=5, inputs={"quality": [], **_NO_WHOLE_GRAPHS}),
 ]

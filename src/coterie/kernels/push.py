@@ -92,7 +92,7 @@ def _number(csr: Csr, node: int, tolerance: float, patch: _Patch) -> np.uint32:
         patch.ranks[number] = patch.residuals[number] = 0.0
         patch.limits[number], patch.row_starts[number] = tolerance * (end - start), 0
         patch.counts[0] += 1
-    return patch.table[slot]
+    return np.uint32(patch.table[slot])
 
 
 @tight_kernel

@@ -64,3 +64,11 @@ def test_a_small_component_comes_whole_with_a_note():
 def test_an_impossible_range_is_refused():
     with pytest.raises(InputError, match=r"max_com_size is 10.*min_com_size \(20\)"):
         lemon(nx.path_graph(30), [0], max_com_size=10)
+
+
+@pytest.mark.parametrize("subspace_dim", [1, 8, 30])
+def test_steps_that_are_nearly_alike_still_give_a_community(subspace_dim):
+    for graph in (nx.path_graph(700), nx.random_labeled_tree(700, seed=20)):
+        (members,) = lemon(graph, [436], subspace_dim=subspace_dim, walk_steps=30).communities
+        assert 436 in members
+        assert 20 <= len(members) <= 50

@@ -193,12 +193,12 @@ def _count_products(flow: Csr, expansion: int, running: Ints) -> None:
 @tight_kernel
 def _advance_columns(
     flow: Csr, rule: _Rule, first: int, last: int, n_products: Ints, scratch: _Scratch, sizes: Ints
-) -> tuple[int, int, float]:
+) -> tuple[int, np.uint64, float]:
     """Fill the block. Return the column to resume at, the block's size and a telling change."""
     rows, values, n_stored, change = scratch.rows, scratch.values, np.uint64(0), 0.0
     for column in range(first, last):
         if n_stored + np.uint64(sizes.size) >= scratch.block_rows.size:
-            return column, np.int64(n_stored), change
+            return column, n_stored, change
         start, end = arc_range(flow, column)
         size = end - start
         for entry in range(size):
@@ -217,7 +217,7 @@ def _advance_columns(
         if change <= _TOLERANCE:
             old_rows, old_values = flow.neighbors[start:end], flow.weights[start:end]
             change = _change(old_rows, old_values, column_start, n_stored, scratch)
-    return last, np.int64(n_stored), change
+    return last, n_stored, change
 
 
 @inline

@@ -166,7 +166,9 @@ def _edge_terms(csr: Csr, node: int, background: float, fit: Affiliations, row: 
 
 
 @inline
-def _pull(csr: Csr, node: int, background: float, fit: Affiliations, space: _Workspace) -> tuple[float, int]:
+def _pull(
+    csr: Csr, node: int, background: float, fit: Affiliations, space: _Workspace
+) -> tuple[float, np.uint64]:
     """Return the edges' terms, and tally their first and second derivatives by community."""
     logs, chances, n_pulling = 0.0, 1.0, np.uint64(0)
     for arc in range(*arc_range(csr, node)):
@@ -180,11 +182,11 @@ def _pull(csr: Csr, node: int, background: float, fit: Affiliations, space: _Wor
             community, strength = fit.communities[entry], fit.strengths[entry]
             n_pulling = add(space.pulls, n_pulling, community, strength * slope)
             space.curvatures[community] += strength * strength * bend
-    return logs + math.log(chances), np.int64(n_pulling)
+    return logs + math.log(chances), n_pulling
 
 
 @inline
-def _aim(n_moving: int, room: int, n_pulling: int, fit: Affiliations, space: _Workspace) -> int:
+def _aim(n_moving: int, room: int, n_pulling: np.uint64, fit: Affiliations, space: _Workspace) -> int:
     """Admit the communities that pull hardest, and scale the gradient entry by entry.
 
     The gradient is a community's pull less its total. The scale would reach the optimum in one step if

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Ints, Offsets
+from coterie.core.arrays import NO_ID, Array, Flags, Ids, Ints, Offsets
 from coterie.core.csr import Csr
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
@@ -32,8 +32,8 @@ class Cores(NamedTuple):
     is_core: Flags
     whiskers: Groups
     component: Ids
-    core_volumes: Floats
-    volumes: Floats
+    core_volumes: Array
+    volumes: Array
 
 
 _known: WeakKeyDictionary[Graph, Cores] = WeakKeyDictionary()

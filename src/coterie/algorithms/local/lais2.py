@@ -189,7 +189,7 @@ def _iterative_scan(csr: Csr, first_members: Ids, scan: _Scan) -> np.uint64:
     n_touched = n_changed = np.uint64(0)
     size = n_edges = needed = 0
     for node in first_members:
-        size, n_edges = size + 1, n_edges + np.int64(scan.links.sums[node])
+        size, n_edges = size + 1, n_edges + int(scan.links.sums[node])
         n_touched, n_changed = _toggle(csr, node, add(scan.links, n_touched, node, 0.0), n_changed, scan)
     while n_changed:
         for node in scan.changed[:n_changed]:
@@ -204,7 +204,7 @@ def _iterative_scan(csr: Csr, first_members: Ids, scan: _Scan) -> np.uint64:
             node = heap_pop(scan.waiting)
             if _helps(node, size, n_edges, scan):
                 sign = -1 if scan.is_member[node] else 1
-                size, n_edges = size + sign, n_edges + sign * np.int64(scan.links.sums[node])
+                size, n_edges = size + sign, n_edges + sign * int(scan.links.sums[node])
                 n_touched, n_changed = _toggle(csr, node, n_touched, n_changed, scan)
     return n_touched
 

@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from coterie.algorithms.local.seeds import seed_positions
-from coterie.core.arrays import Flags, Floats, Ids, Ints
+from coterie.core.arrays import Array, Floats, Ids, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr
 from coterie.core.errors import InputError, counted
@@ -114,8 +114,8 @@ def lemon(
     with Progress("Expanding the seeds") as progress:
         while current.size <= max_com_size:
             is_seed = np.isin(sample, current)
-            basis = _local_spectrum(matrix, is_seed * (degrees if biased else 1.0), subspace_dim, walk_steps)
-            scores = _sparsest_vector(basis, is_seed)
+            start = np.where(is_seed, degrees if biased else 1.0, 0.0)
+            scores = _sparsest_vector(matrix, start, subspace_dim, walk_steps)
             order = np.append(given, ranked(sample[others], scores[others]))
             conductances = sweep(csr, order[:max_com_size], total_volume)[smallest - 1 :]
             last = first_least(conductances)
@@ -162,7 +162,7 @@ def _normalized_adjacency(csr: Csr, sample: Ids) -> tuple[Any, Floats]:
         (weights / (weights.mean() if weights.size else 1)).astype(np.float32), np.ones(own.size)
     )
     rows, columns = np.append(sources[inside], own), np.append(columns[inside], own)
-    degrees = np.bincount(rows, weights)
+    degrees: Array = np.bincount(rows, weights)
     return scipy.sparse.csr_array(
         (weights / np.sqrt(degrees[rows] * degrees[columns]), (rows, columns))
     ), degrees
@@ -185,14 +185,19 @@ def _orthonormal(vectors: Floats) -> Floats:
     return basis[:, lengths > _ROUND_OFF * lengths[0]]
 
 
-def _sparsest_vector(basis: Floats, is_seed: Flags) -> Floats:
-    """Minimize the sum of y = basis @ x, subject to y >= 0 and a sum of at least 1 over the seeds."""
+def _sparsest_vector(matrix: Any, start: Floats, n_dimensions: int, n_steps: int) -> Floats:
+    """Minimize the sum of y in the local spectrum, subject to y >= 0 and a sum of 1 or more over the seeds.
+
+    Where the steps are so alike that round-off defeats the solver, fewer are used. One leaves no choice.
+    """
     from scipy.optimize import linprog
 
-    # The dual has a row a dimension, not a row a node, and its multipliers are x.
-    columns = np.column_stack((basis.T, basis[is_seed].sum(axis=0)))
-    costs = np.append(np.zeros(is_seed.size), -1.0)
-    solved = linprog(
-        costs, A_eq=columns, b_eq=basis.sum(axis=0), method="highs-ds", options={"presolve": False}
-    )
-    return np.round(basis @ -solved.eqlin.marginals, 12)
+    for n_used in range(n_dimensions, 1, -1):
+        basis = _local_spectrum(matrix, start, n_used, n_steps)
+        # The dual has a row a dimension, not a row a node, and its multipliers are y's coordinates.
+        columns = np.column_stack((basis.T, basis[start > 0].sum(axis=0)))
+        costs, sums = np.append(np.zeros(start.size), -1.0), basis.sum(axis=0)
+        solved = linprog(costs, A_eq=columns, b_eq=sums, method="highs-ds", options={"presolve": False})
+        if solved.success:
+            return np.round(basis @ -solved.eqlin.marginals, 12)
+    return np.abs(_local_spectrum(matrix, start, 1, n_steps)[:, 0])

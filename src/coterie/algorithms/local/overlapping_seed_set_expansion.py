@@ -230,7 +230,7 @@ def _cover_from_hubs(rule: _Expansion, workers: Workers, progress: Progress) -> 
                 adjacent.update(_row(csr, hub).tolist())
         waiting += put_off[::-1]
         for cut in workers.map(lambda seed, _: rule.around(seed), batch):
-            progress.advance(np.count_nonzero(~covered[cut.members]))
+            progress.advance(int(np.count_nonzero(~covered[cut.members])))
             covered[cut.members] = True
             cuts.append(cut)
             n_held += cut.members.size
