@@ -13,7 +13,7 @@ from dataclasses import fields
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from coterie.core.clustering import Clustering
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
 from coterie.core.registry import Method
+from coterie.execution.pools import global_generator
 
 _ATOMS = (type(None), bool, int, float, complex, str)
 _GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
@@ -60,7 +61,7 @@ class _Hasher:
             return [ascii(value)] if set(map(type, value)).issubset(_ATOMS) else list(value)
         if type(value) in (set, frozenset):
             return sorted(map(self.digest, value))
-        if type(value) is dict:
+        if type(value) in (dict, MappingProxyType):
             return [list(value), list(value.values())]
         if isinstance(value, np.ndarray):
             content = value.tolist() if value.dtype == object else np.asarray(value).tobytes()
@@ -107,6 +108,7 @@ def _code_parts(value: ModuleType | type | FunctionType | CodeType) -> list[Any]
         value.__code__,
         value.__defaults__,
         value.__kwdefaults__,
+        _public(vars(value)),
         [_content(cell) for cell in value.__closure__ or ()],
         [value.__globals__.get(name) for name in read],
         [_sources(name.partition(".")[0] or value.__module__.partition(".")[0]) for name in imported],
@@ -114,6 +116,8 @@ def _code_parts(value: ModuleType | type | FunctionType | CodeType) -> list[Any]
 
 
 def _object_parts(value: Any) -> list[Any]:
+    if generator := global_generator(value):  # A study seeds it for each run.
+        return [generator]
     # Numba's functions, cached functions, static methods and properties only wrap code.
     for name in ("py_func", "__wrapped__", "fget"):
         if isinstance(inner := getattr(value, name, None), FunctionType):
@@ -152,7 +156,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 def _is_installed(path: str) -> bool:
     folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-    return any(Path(path).is_relative_to(folder) for folder in [*folders, Path(coterie.__file__).parent])
+    return any(Path(path).is_relative_to(folder) for folder in [*folders, *coterie.__path__])
 
 
 def _release(module: str | None) -> list[str]:

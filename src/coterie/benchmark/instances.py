@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import GeneratorType
 from typing import Any, NamedTuple
 
 from coterie.benchmark.fingerprints import fingerprint
@@ -16,7 +17,7 @@ from coterie.core.errors import InputError
 from coterie.core.parameters import Count, Parameter, Seed, parameters_of, respell
 from coterie.core.seeds import derive_seed, resolve_seed
 from coterie.ensemble.parameters import Combinations, check_size, listed
-from coterie.execution.methods import Subject
+from coterie.execution.methods import Subject, name_of
 
 REPEATS = Parameter("repeats", Count, 1, "")
 
@@ -111,7 +112,7 @@ def grid(
     """
     if not callable(generator):
         raise InputError(f"grid takes a generator such as benchmark.LFR, not {generator!r}.")
-    name = getattr(generator, "__name__", type(generator).__name__)
+    name = name_of(generator)
     repeats, base = REPEATS.check(repeats, "grid"), resolve_seed(seed)
     if getattr(generator, "__module__", "").startswith("coterie.benchmark."):
         declared = parameters_of(generator, 0)
@@ -154,28 +155,35 @@ def as_instances(graphs: Any) -> list[Instance]:
     """Take one graph, a list of graphs or a mapping from names; a graph may be a pair (graph, truth)."""
     is_pair = isinstance(graphs, tuple) and len(graphs) == 2 and isinstance(graphs[1], Clustering)
     if isinstance(graphs, Mapping):
-        named = [(str(name), graph) for name, graph in graphs.items()]
-    elif is_pair or not (isinstance(graphs, list | tuple) or inspect.isgenerator(graphs)):
-        named = [(_name_of(graphs, 1), graphs)]
+        named = []
+        for name, entry in graphs.items():
+            named += (
+                [(f"{name}: {each.name}", each) for each in entry]
+                if _is_grid(entry)
+                else [(str(name), entry)]
+            )
+    elif is_pair or not isinstance(graphs, list | tuple | GeneratorType | map | zip):
+        named = [(_default_name(graphs, 1), graphs)]
     else:
-        named = [(_name_of(graph, position), graph) for position, graph in enumerate(graphs, 1)]
+        flat = [graph for entry in graphs for graph in (entry if _is_grid(entry) else [entry])]
+        named = [(_default_name(graph, position), graph) for position, graph in enumerate(flat, 1)]
     return [_instance(name, graph) for name, graph in named]
+
+
+def _is_grid(entry: Any) -> bool:
+    return isinstance(entry, list) and bool(entry) and all(isinstance(each, Instance) for each in entry)
 
 
 def _instance(name: str, given: Any) -> Instance:
     if isinstance(given, Instance):
         return replace(given, name=name)
-    if isinstance(given, list) and given and isinstance(given[0], Instance):
-        raise InputError(
-            "Join grids with +, as in grid(...) + grid(...) + [graph], in place of nesting them."
-        )
     try:
         return Instance(name, Material.of(given))
     except InputError as error:
         raise InputError(f"Cannot use {name} of the study's list of graphs. {error}") from None
 
 
-def _name_of(given: Any, position: int) -> str:
+def _default_name(given: Any, position: int) -> str:
     if isinstance(given, Instance):
         return given.name
     graph = given[0] if isinstance(given, tuple) and given else given

@@ -2,13 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from coterie.benchmark.instances import Instance, spelled
 from coterie.core.errors import InputError
 from coterie.core.seeds import derive_seed
 from coterie.ensemble.parameters import Combinations, check_size
+from coterie.evaluation.ranking import told_apart
 from coterie.execution.methods import Runnable
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """An entry of a list of methods, with the label that it goes by; if that is empty, its own name."""
+
+    label: str
+    entry: Any
 
 
 class Variant(NamedTuple):
@@ -30,23 +40,25 @@ class Cell(NamedTuple):
 def as_variants(methods: Any) -> list[Variant]:
     """Take one method, a list or a mapping from labels; a method may be a pair (method, ranges)."""
     if isinstance(methods, Mapping):
-        entries = [(str(label), method) for label, method in methods.items()]
+        entries = [Labelled(str(label), method) for label, method in methods.items()]
     else:
         is_one = isinstance(methods, str) or not isinstance(methods, Iterable) or _has_ranges(methods)
-        entries = [("", method) for method in ([methods] if is_one else methods)]
+        listed = [methods] if is_one else methods
+        entries = [each if isinstance(each, Labelled) else Labelled("", each) for each in listed]
     variants = []
-    for label, entry in entries:
-        given, ranges = entry if _has_ranges(entry) else (entry, {})
+    for each in entries:
+        given, ranges = each.entry if _has_ranges(each.entry) else (each.entry, {})
         method = Runnable.of(given)
         for arguments in Combinations(ranges).all():
-            variants.append(Variant(label or method.name, method.given(arguments).checked()))
+            variants.append(Variant(each.label or method.name, method.given(arguments).checked()))
     counts = Counter(variant.label for variant in variants)
-    variants = [
-        Variant(spelled(label, method.arguments) if counts[label] > 1 and method.arguments else label, method)
+    labels = [
+        spelled(label, method.arguments) if counts[label] > 1 and method.arguments else label
         for label, method in variants
     ]
-    refuse_repeated([variant.label for variant in variants], "methods")
-    return variants
+    return [
+        variant._replace(label=label) for variant, label in zip(variants, told_apart(labels), strict=True)
+    ]
 
 
 def _has_ranges(entry: Any) -> bool:

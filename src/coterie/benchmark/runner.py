@@ -135,7 +135,7 @@ class _Runner:
 
     def complete(self, missing: list[int], pool: Pool) -> None:
         """Do these runs, and store each as soon as it ends."""
-        finished: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         running: dict[Job, int] = {}
         submissions = self._submissions(missing, pool)
         with Progress("Runs", len(self._cells)) as progress:

@@ -10,6 +10,7 @@ from coterie.benchmark.instances import Material
 from coterie.core.clustering import Clustering
 from coterie.core.errors import InputError
 from coterie.evaluation.registry import find_measure, measure_of
+from coterie.execution.methods import name_of
 
 
 class Score(NamedTuple):
@@ -28,7 +29,7 @@ class Score(NamedTuple):
             name, given = name or given, getattr(evaluation, measure.name, measure)
         if not callable(given):
             raise InputError(f"A score is a name such as 'ami' or a function, not {given!r}.")
-        name = name or getattr(getattr(given, "func", given), "__name__", type(given).__name__)
+        name = name or name_of(given)
         if registered := measure_of(given):
             compares = registered.role == "comparison"
             return cls(name, given, ("found", "truth") if compares else ("graph", "found"))

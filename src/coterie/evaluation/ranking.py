@@ -66,7 +66,7 @@ class Ranking:
             self._add(criterion, criterion, scores, direction)
 
     def _start(self, origins: list[tuple[Any, Any]], names: Iterable[str]) -> None:
-        self._origins, self.alternatives = origins, _told_apart(list(names))
+        self._origins, self.alternatives = origins, told_apart(list(names))
         self._criteria: dict[Hashable, Floats] = {}
 
     def _add(
@@ -237,15 +237,15 @@ class ComparisonRanking(_MeasureRanking):
 
 
 def _names(clusterings: Sequence[Clustering]) -> list[str]:
-    return _told_apart([found.get_description() or "clustering" for found in clusterings])
+    return told_apart([found.get_description() or "clustering" for found in clusterings])
 
 
-def _told_apart(names: list[str]) -> list[str]:
+def told_apart(names: list[str]) -> list[str]:
     """Add the position, from 1, to names that occur twice."""
     counts = Counter(names)
     if len(counts) == len(names):
         return names
-    return _told_apart(
+    return told_apart(
         [f"{name} #{position}" if counts[name] > 1 else name for position, name in enumerate(names, 1)]
     )
 

@@ -53,7 +53,7 @@ class DaskPool(Pool):
         held = list(map(self._place, call.shared))
         self._jobs[key] = job
         future = self._client.submit(_run, call.payload, timeout, self._topic, *held, key=key)
-        in_flight = [future, call]
+        in_flight: list[Any] = [future, call]  # Emptied at the end, as the caller may keep the job.
 
         def forget(_: object) -> None:
             del self._jobs[key]
@@ -84,7 +84,7 @@ def _connect(address: str) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, set_as_default=False)
+        return Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address!r} ({error}); check the address.") from None
 

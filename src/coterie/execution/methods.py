@@ -22,6 +22,12 @@ from coterie.execution.running import Executor, count_workers, run_jobs
 MethodLike: TypeAlias = str | Callable[..., Any]
 
 
+def name_of(function: Callable[..., Any]) -> str:
+    """Name any callable, a `functools.partial` by its function."""
+    named = getattr(function, "func", function)
+    return getattr(named, "__name__", type(named).__name__)
+
+
 class Subject(NamedTuple):
     """A converted graph, and the one that a result shows: the caller's networkx or igraph object, or ours."""
 
@@ -49,13 +55,14 @@ class Runnable:
         """Take a method's name, a registered method or a plain callable."""
         arguments: dict[str, Any] = {}
         while isinstance(given, functools.partial) and not given.args:
-            given, arguments = given.func, given.keywords | arguments
+            arguments = given.keywords | arguments
+            given = given.func
         if not (isinstance(given, str) or callable(given)):
             raise InputError(f"A method is a name such as 'leiden' or a function of a graph, not {given!r}.")
         if method := find_method(given) if isinstance(given, str) else method_behind(given):
             return cls(method.name, method, {}).given(arguments)
-        named = getattr(given, "func", given)
-        return cls(getattr(named, "__name__", type(named).__name__), given, arguments)  # type: ignore[arg-type]
+        assert callable(given)
+        return cls(name_of(given), given, arguments)
 
     @property
     def registered(self) -> bool:

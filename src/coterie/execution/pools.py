@@ -1,17 +1,21 @@
 """What every pool of workers has in common."""
 
+import io
 import secrets
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import cloudpickle
 
 from coterie.core.errors import InputError
 from coterie.core.progress import Listener
+
+_GLOBAL_GENERATORS = {"Random": "random:shuffle.__self__", "RandomState": "numpy.random:shuffle.__self__"}
 
 
 class JobTimeoutError(RuntimeError):
@@ -22,15 +26,30 @@ class JobCrashError(RuntimeError):
     """The process that ran a job ended."""
 
 
+def global_generator(value: Any) -> str | None:
+    """Name a value if it is the state behind `random` or `numpy.random`, whose functions are its methods."""
+    name = _GLOBAL_GENERATORS.get(type(value).__name__)
+    return name if name is not None and value is resolve_name(name) else None
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # After `from random import shuffle`, a function must draw from its own process's state, not a copy.
+        name = global_generator(value)
+        return super().reducer_override(value) if name is None else (resolve_name, (name,))
+
+
 def pickled(value: Any) -> bytes:
     """Pack a value for another process. Lambdas and a notebook's functions travel as code."""
+    packed = io.BytesIO()
     try:
-        return cloudpickle.dumps(value)
+        _Pickler(packed).dump(value)
     except Exception as error:
         raise InputError(
             f"Something that a run needs cannot be sent to a worker process ({error}); "
             "open files, locks and connections inside the function that uses them."
         ) from error
+    return packed.getvalue()
 
 
 class Shared:

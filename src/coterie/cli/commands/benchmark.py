@@ -1,0 +1,65 @@
+"""`coterie benchmark`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coterie.cli.messages import say
+from coterie.cli.scoring import Output, check_table_output
+from coterie.cli.writing import check_output
+from coterie.core.errors import InputError
+
+
+def benchmark(
+    study: Annotated[str, typer.Argument(metavar="STUDY", help="A TOML file of methods, graphs and scores.")],
+    *,
+    output: Output = None,
+    ranks: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the ranks by the first score, as .md or .tex.")
+    ] = None,
+    store: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FOLDER", help="Keeps finished runs, to resume from.", show_default="the study's"
+        ),
+    ] = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Run again what the store holds as failed.")] = False,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="How many runs go at once.", show_default="all cores")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+    ] = None,
+) -> None:
+    """Run methods on graphs, score them and print their ranks. The table of -o has a row a run."""
+    from coterie.benchmark.runner import run
+    from coterie.benchmark.study_file import StudyFile
+    from coterie.readwrite.table_output import write_table
+
+    file = StudyFile(study)
+    check_table_output(output, study, *file.inputs)
+    if ranks is not None:
+        check_output(ranks, study, *file.inputs)
+        if Path(ranks).suffix not in (".md", ".tex"):
+            raise InputError(f"Cannot write ranks to {ranks!r}; name a file that ends in .md or .tex.")
+    if scheduler is not None and ":" not in scheduler:
+        raise InputError(f"A scheduler's address has the form tcp://HOST:PORT, not {scheduler!r}.")
+    arguments = file.arguments()
+    arguments["store"] = store or arguments["store"]
+    runs = run(**arguments, retry=retry, threads=threads, executor=scheduler)
+
+    say(repr(runs))
+    for note in [] if output is None else write_table(runs.to_frame(), output):
+        say(f"Note: {note}")
+    if runs.to_frame()["seconds"].is_null().all():
+        raise InputError("Every run failed.")
+    for score in runs.scores:
+        try:
+            say(runs.rank(score).to_markdown(), sys.stderr if output == "-" else sys.stdout)
+        except InputError as error:
+            say(f"Note: {error}")
+    if ranks is not None:
+        first = runs.rank()
+        (first.to_latex if ranks.endswith(".tex") else first.to_markdown)(ranks)
