@@ -198,7 +198,7 @@ def test_losing_the_scheduler_is_an_error_and_not_a_table_of_failures(tmp_path):
         (lambda: benchmark.run(partial(algorithms.leiden, seed=1), PLANTED, repeats=2), "repeat itself"),
         (lambda: benchmark.grid(benchmark.LFR, n=99, tau1=2, tau2=1, mu=[0.1, 3]), "mu=3"),
         (lambda: benchmark.grid(benchmark.LFR, n=99), "tau1"),
-        (lambda: benchmark.grid(nx.path_graph, n=9), "seed"),
+        (lambda: benchmark.grid(lambda n: nx.path_graph(n), n=9), "seed"),
     ],
 )
 def test_mistakes_are_refused_before_any_run(call, words):
