@@ -52,7 +52,7 @@ def count_overlaps(index: OverlapIndex, members: Ids, n_needed: int) -> int:
     while n_long >= n_needed:
         cutoff, n_long = 2 * cutoff, 0
         for member in members:
-            n_long += np.int64(index.ends[member] - index.starts[member]) > cutoff
+            n_long += int(np.int64(index.ends[member] - index.starts[member]) > cutoff)
     n_candidates = 0
     for member in members:
         holders = index.holders[index.starts[member] : index.ends[member]]

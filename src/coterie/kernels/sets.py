@@ -113,7 +113,7 @@ def _find_hosts(
         members = groups.members[groups.starts[group] : groups.starts[group + 1]]
         n_candidates = count_overlaps(index, members, fewest_needed[group])
         work += members.size * (n_candidates + 1)
-        start, best, most = n_found, group, 0
+        start, best, most = n_found, group, np.int64(0)
         for candidate in index.candidates[:n_candidates]:
             overlap = np.int64(index.overlaps[candidate])
             index.overlaps[candidate] = 0
@@ -123,7 +123,7 @@ def _find_hosts(
                 hosts[n_found] = candidate
                 n_found += 1
             elif overlap > most or (overlap == most and candidate > best):
-                best, most = np.int64(candidate), overlap
+                best, most = int(np.int64(candidate)), overlap
         if n_found == start:
             hosts[n_found] = best
             n_found += 1

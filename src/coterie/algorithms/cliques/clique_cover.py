@@ -39,8 +39,9 @@ def clique_cover(upward: Csr, k: int, max_entries: int, threads: int | None) -> 
     entries_found: list[int] = []
 
     def work(span: tuple[int, int], worker: int) -> Groups:
-        bit_sets = np.empty((4, width, width // 64 + 1), np.uint64)
-        search = _Search(slots[worker], *bit_sets, np.empty(width, np.uint32), np.array([span[0], -1]))
+        adjacent, candidates, excluded, branches = np.empty((4, width, width // 64 + 1), np.uint64)
+        chosen, position = np.empty(width, np.uint32), np.array([span[0], -1])
+        search = _Search(slots[worker], adjacent, candidates, excluded, branches, chosen, position)
         parts = []
         while search.position[0] < span[1] and sum(entries_found) <= max_entries:
             members = np.empty(16 * _ARCS_A_TASK + width, np.uint32)
@@ -109,7 +110,7 @@ def _list_cliques(upward: Csr, last: int, k: int, search: _Search, starts: Ints,
     n_cliques = work = 0
     while root < last and work < _WORK_A_CALL and starts[n_cliques] + search.chosen.size <= members.size:
         start, end = arc_range(upward, root)
-        n_alters = np.int64(end - start)
+        n_alters = int(np.int64(end - start))
         n_words = (n_alters + 63) >> 6
         if depth < 0:
             if n_alters < k - 1:

@@ -179,7 +179,7 @@ def _couple(
             shared = 0.0
             for entry in range(nodes.size):
                 shared += min(shares[entry], growth.largest[nodes[entry]])
-            grown = union + weights[core] - shared
+            grown = float(union + weights[core] - shared)
             needed = eps * grown * (1 + _ROUND_OFF)
             if n_cores and not (shared > needed and _stay_embedded(nodes, shares, needed, n_cores, growth)):
                 continue

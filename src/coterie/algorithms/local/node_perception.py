@@ -83,8 +83,8 @@ def node_perception(
     return NodeClustering.from_groups(graph, sorted_members(distinct(unions(seen, clusters))))
 
 
-def _split_alters(networks: EgoNetworks, seed: int) -> Groups:
-    return _louvain(networks.csr, networks.alters.owners(), seed + networks.first, threads=1)
+def _split_alters(networks: EgoNetworks, seed: Seed) -> Groups:
+    return _louvain(networks.csr, networks.alters.owners(), (seed or 0) + networks.first, threads=1)
 
 
 def _louvain(csr: Csr, network_of: Ints, seed: Seed, threads: int | None) -> Groups:
@@ -116,7 +116,7 @@ def _link_similar(groups: Groups, threshold: float, n_shared: int) -> Csr:
             require_memory(_BYTES_A_LINK * n_links, job, "raise threshold or min_comm_size.")
             progress.advance(done - first)
     sources = np.repeat(np.arange(n_groups, dtype=np.uint32), counts)
-    records = map(frozen, (sources, np.concatenate(targets), np.concatenate(weights)))
+    records = frozen(sources), frozen(np.concatenate(targets)), frozen(np.concatenate(weights))
     return merge_records(n_groups, *records, directed=False, count_repeats=False).csr
 
 

@@ -7,6 +7,7 @@ from coterie.core.arrays import Flags, Ids, Ints
 from coterie.core.csr import arc_range
 from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel
+from coterie.core.parameters import Seed
 from coterie.kernels.draws import random_bits, shuffle
 from coterie.kernels.egos import EgoNetworks
 from coterie.kernels.tally import Tally, add, take
@@ -14,7 +15,7 @@ from coterie.kernels.tally import Tally, add, take
 _MAX_SWEEPS = 100
 
 
-def label_alters(networks: EgoNetworks, seed: int) -> Groups:
+def label_alters(networks: EgoNetworks, seed: Seed) -> Groups:
     """Group the alters of each ego by label. One whose neighbors tie is in each of the tied groups."""
     n_alters = networks.csr.n_nodes
     labels, tally = np.arange(n_alters, dtype=np.uint32), Tally.empty(n_alters)
