@@ -1,0 +1,5 @@
+"""Pictures of communities and of their scores, and a report in one HTML file."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

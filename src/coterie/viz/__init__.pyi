@@ -1,0 +1,2 @@
+from .page.document import report as report
+from .page.document import report_html as report_html

@@ -1,0 +1,92 @@
+"""The layout in two levels: a disc for each community, and its members inside it.
+
+A disc of `n` nodes has the radius `sqrt(n)`, so that every node has the same room.
+"""
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from coterie.core.arrays import Floats
+from coterie.core.groups import Groups
+from coterie.viz.stress import Points, embed, separate
+
+NODE_ROOM = 1.4  # About the least distance between two nodes.
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+_TERMS = 40_000  # Up to its square root, a community is laid out by all its pairs.
+_LEAST_PIVOTS = 40
+
+
+def with_margins(radii: Floats) -> Floats:
+    """Return the radii within which no other disc may lie."""
+    return 1.08 * radii + 0.09 * np.sqrt(np.square(radii).mean()) + 0.25
+
+
+def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
+    """Return centres at which no discs overlap and strongly linked ones are near each other."""
+    radii, centers = with_margins(radii), np.zeros(radii.size, complex)
+    n_pieces, piece_of = csgraph.connected_components(csr_array(links), directed=False)
+    extents = np.empty(n_pieces)
+    for piece in range(n_pieces):
+        inside = np.flatnonzero(piece_of == piece)
+        if inside.size > 1:
+            centers[inside] = _place_linked(radii[inside], links[np.ix_(inside, inside)], rng)
+        extents[piece] = (np.abs(centers[inside]) + radii[inside]).max()
+    return centers + _pack(extents)[piece_of]
+
+
+def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
+    shares = links / links.max(axis=1, keepdims=True)
+    lengths = np.add.outer(radii, radii) * (1.9 - np.sqrt(np.maximum(shares, shares.T)))
+    centers = embed(csr_array(np.where(links > 0, lengths, 0)), radii.size, rng)
+    centers *= 0.8
+    for _ in range(12):  # Growing in steps keeps the order that one hard push would scramble.
+        if separate(centers, radii, 40) < 1.02:
+            break
+        centers *= 1.02
+    centers *= separate(centers, radii, 200)
+    centers *= np.exp(-0.5j * np.angle(np.square(centers - centers.mean()).sum()))  # The long way across.
+    middles = [(np.min(part - radii) + np.max(part + radii)) / 2 for part in (centers.real, centers.imag)]
+    return centers - complex(*middles)
+
+
+def _pack(radii: Floats) -> Points:
+    """Wind unrelated discs around the largest."""
+    order = np.argsort(-radii, kind="stable")
+    areas = np.square(radii[order])
+    centers = np.empty(radii.size, complex)
+    centers[order] = np.sqrt(np.cumsum(areas) - areas) * np.exp(1j * _GOLDEN_ANGLE * np.arange(radii.size))
+    return centers * separate(centers, radii, 400)
+
+
+def place_members(adjacency: csr_array, groups: Groups, rng: np.random.Generator) -> Points:
+    """Return a point in the unit disc for each entry of `groups`, by the edges inside its group."""
+    points = np.zeros(groups.members.size, complex)
+    for group in np.flatnonzero(groups.sizes() > 1):
+        span = slice(*groups.starts[group : group + 2])
+        members = groups.members[span]
+        points[span] = _fill_disc(adjacency[members][:, members], rng)
+    return points
+
+
+def _fill_disc(edges: csr_array, rng: np.random.Generator) -> Points:
+    n_nodes, degrees = edges.shape[0], np.diff(edges.indptr)
+    # Edges at hubs are longer, or all their neighbours would crowd around them.
+    edges.data = (np.repeat(degrees, degrees) + degrees[edges.indices]) ** 0.3
+    points = embed(edges, max(_LEAST_PIVOTS, _TERMS // n_nodes), rng)
+    radii = np.abs(points)
+    even = np.sqrt((np.argsort(np.argsort(radii)) + 0.5) / n_nodes)
+    evenness = np.clip((n_nodes - 8) / 60, 0, 0.8)
+    reach = np.sqrt(n_nodes) - 0.5
+    points = reach * (evenness * even + (1 - evenness) * radii / radii.max()) * np.exp(1j * np.angle(points))
+    separate(points, np.full(n_nodes, 0.56 * NODE_ROOM), 60)
+    return points * min(1, (reach + 0.2) / np.abs(points).max()) / np.sqrt(n_nodes)
+
+
+def face(points: Points, pulls: Points, owners: np.ndarray) -> Points:
+    """Turn or mirror each group so that its points lie best towards where they are pulled."""
+    turns = np.zeros((2, owners.max() + 1), complex)
+    np.add.at(turns[0], owners, pulls * points.conj())
+    np.add.at(turns[1], owners, pulls * points)
+    mirrored = (np.abs(turns[1]) > np.abs(turns[0]))[owners]
+    angles = np.angle(turns)[mirrored.astype(int), owners]
+    return np.where(mirrored, points.conj(), points) * np.exp(1j * angles)

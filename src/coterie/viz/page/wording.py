@@ -1,0 +1,85 @@
+"""What the report says in words, and the columns of its table."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+import coterie
+from coterie.core.errors import counted
+from coterie.evaluation.registry import find_measure
+from coterie.viz.page.content import rounded
+from coterie.viz.scene import Scene, count_communities
+
+_SCORES = (
+    ("Density", "internal_edge_density", "The share of the pairs of members that are connected."),
+    (
+        "Conductance",
+        "conductance",
+        "How much of its members' connections leaves the community; lower is more self-contained.",
+    ),
+)
+
+
+def summary_of(scene: Scene) -> list[str]:
+    """Describe the network and the communities for a reader who knows neither."""
+    graph, found, sizes = scene.graph, scene.found, scene.found.sizes
+    kind = "directed " * graph.directed + "weighted " * graph.weighted
+    of_edges = " of connections" * (found.member_noun == "edge")
+    finder = f"The method {found.method_name} found" if found.method_name else "There are"
+    sentences = [
+        f"This {kind}network has {counted(graph.n_nodes, 'node')} and {counted(graph.n_edges, 'connection')}.",
+        f"{finder} {count_communities(sizes.size)}{of_edges} in it.",
+    ]
+    if sizes.min() == sizes.max():
+        sentences.append(f"{'Each' if sizes.size > 1 else 'It'} has {counted(sizes[0], 'member')}.")
+    else:
+        sentences.append(
+            f"The largest, around {scene.central(scene.shown[0])}, has {sizes.max():,} members "
+            f"({sizes.max() / graph.n_nodes:.0%} of the nodes); a typical one has "
+            f"{np.quantile(sizes, 0.5, method='lower'):,} and the smallest {sizes.min():,}."
+        )
+    counts = np.bincount(scene.stats.groups.members, minlength=graph.n_nodes)
+    for count, where in ((np.sum(counts > 1), "more than one"), (np.sum(counts == 0), "no")):
+        if count:
+            sentences.append(f"{counted(count, 'node is', 'nodes are')} in {where} community.")
+    return [" ".join(sentences), *_cohesion(scene)]
+
+
+def _cohesion(scene: Scene) -> list[str]:
+    stats, graph = scene.stats, scene.graph
+    if stats.kind not in ("partition", "partial") or graph.negative_edge or not graph.n_edges:
+        return []
+    sources, targets, weights = graph.edge_arrays()
+    is_inside = (stats.labels[sources] == stats.labels[targets]) & (stats.labels[sources] >= 0)
+    inside = weights[is_inside].sum() / weights.sum()
+    modularity = find_measure("newman_girvan_modularity").on(stats)
+    return [
+        f"{inside:.0%} of the connections{', by weight,' * graph.weighted} stay inside a community, against "
+        f"{abs(inside - modularity):.0%} if the same nodes had connected at random (modularity {modularity:.3f})."
+    ]
+
+
+def score_columns(scene: Scene) -> list[dict[str, Any]]:
+    """Return a title, an explanation and a value a community for each score that is defined here."""
+    measures = ((title, find_measure(name), meaning) for title, name, meaning in _SCORES)
+    stats = scene.stats
+    return [
+        {"title": title, "meaning": meaning, "values": rounded(np.asarray(_values(measure.function(stats))))}
+        for title, measure, meaning in measures
+        if not (measure.weighted and scene.graph.negative_edge)
+    ]
+
+
+def _values(score: Any) -> Any:
+    return getattr(score, "values", score)
+
+
+def method_facts(scene: Scene) -> list[tuple[str, str]]:
+    """List what is needed to find these communities again."""
+    found = scene.found
+    return [
+        ("method", found.method_name or "not recorded"),
+        *((name, reprlib.repr(value)) for name, value in found.method_parameters.items()),
+        ("made with", f"coterie {coterie.__version__}"),
+    ]

@@ -1,0 +1,181 @@
+"""A clustering on its graph, prepared for drawing: which communities show, where and in what colour."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge
+from scipy.sparse import csc_array, csr_array
+
+from coterie.core.arrays import Floats, Ints
+from coterie.core.clustering import Clustering
+from coterie.core.coerce import ClusteringLike, as_clustering
+from coterie.core.convert import GraphLike
+from coterie.core.errors import InputError, counted
+from coterie.core.graph import OWN_WEIGHTS
+from coterie.core.groups import Groups
+from coterie.core.parameters import Parameter
+from coterie.core.seeds import resolve_seed
+from coterie.evaluation.statistics import Statistics
+from coterie.viz.layout import place_discs, with_margins
+from coterie.viz.palette import NEUTRAL, colors_of, spread_colors
+from coterie.viz.stress import Points
+
+MOST_COMMUNITIES = 500
+
+
+def check_count(name: str, value: int | None) -> int | None:
+    """Refuse what is neither None nor a whole number from 1."""
+    return Parameter(name, Annotated[int, Ge(1)] | None, None, "").check(value, "A plot")
+
+
+def count_communities(count: int) -> str:
+    return counted(count, "community", "communities")
+
+
+class Scene:
+    """The largest communities get a place each, in order; the last place holds all other nodes.
+
+    Attributes
+    ----------
+    shown
+        The position in the clustering of the community at each place.
+    notes
+        Which communities have no place.
+    """
+
+    def __init__(
+        self,
+        graph: GraphLike,
+        clustering: ClusteringLike,
+        *,
+        top_k: int | None = None,
+        min_size: int | None = None,
+        cmap: Any = None,
+        seed: int = 0,
+    ) -> None:
+        if clustering is None:
+            graph, clustering = None, graph
+        if isinstance(graph, Clustering) or (graph is None and getattr(clustering, "graph", None) is None):
+            raise InputError("Pass the graph and then its clustering, or only a result that has its graph.")
+        self.found = found = as_clustering(clustering, graph)
+        if not (found.n_communities and found.sizes.all()):
+            raise InputError("There is nothing to draw: the clustering has no community, or an empty one.")
+        is_own = graph is None or graph is found.graph
+        weight = found.method_parameters.get("weight", OWN_WEIGHTS) if is_own else OWN_WEIGHTS
+        self.stats = Statistics(graph, found, weight)
+        self.graph, self.seed = self.stats.graph, resolve_seed(seed)
+        top_k, min_size = check_count("top_k", top_k), check_count("min_size", min_size)
+        large = np.argsort(-found.sizes, kind="stable")[: np.count_nonzero(found.sizes >= (min_size or 1))]
+        if not large.size:
+            raise InputError(f"No community has {min_size:,} nodes; lower min_size to {found.sizes.max():,}.")
+        self.shown: Ints = large[: min(top_k or MOST_COMMUNITIES, MOST_COMMUNITIES)]
+        self.n_shown = self.shown.size
+        self.sizes = found.sizes[self.shown]
+        self.palette = colors_of(cmap, self.n_shown)
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @property
+    def title(self) -> str:
+        by = f" found by {self.found.method_name}" if self.found.method_name else ""
+        return f"{count_communities(self.found.n_communities)}{by} in {counted(self.graph.n_nodes, 'node')}"
+
+    @property
+    def notes(self) -> list[str]:
+        if self.n_shown == self.found.n_communities:
+            return []
+        covered = np.unique(self.stats.groups.take(self.shown).members).size / self.graph.n_nodes
+        return [
+            f"Shown: the {self.n_shown:,} largest of {count_communities(self.found.n_communities)}, "
+            f"with {np.floor(1000 * covered) / 10:g}% of the nodes."
+        ]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of every community of the clustering, or else its number."""
+        given = self.found.details.get("community_names")
+        return list(map(str, self.found.community_ids.tolist() if given is None else given))
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        """The positive weights without direction or loops; an arc counts for both its ends."""
+        matrix = self.graph.csr.to_scipy().maximum(0)
+        return matrix + matrix.T if self.graph.directed else matrix
+
+    @cached_property
+    def ranked(self) -> Groups:
+        """Every community's members, from the one with most weight to the others down."""
+        groups = self.stats.groups
+        inside, outside = self.stats.split(groups, np.ones(groups.members.size))
+        return Groups.of(groups.starts, groups.members[np.lexsort((-outside, -inside, groups.owners()))])
+
+    def central(self, community: int) -> Any:
+        """Return the label of a community's most central member."""
+        return self.graph.nodes[self.ranked.members[self.ranked.starts[community]]]
+
+    @cached_property
+    def shares(self) -> csr_array:
+        """A row a node and a column a place: its share in that community."""
+        (starts, members), shares = self.stats.allocation
+        shape = self.graph.n_nodes, starts.size - 1
+        return csc_array((shares, members.astype(np.int64), starts), shape)[:, self.shown].tocsr()
+
+    @cached_property
+    def homes(self) -> Ints:
+        """The place at which each node is drawn: where its share is largest, then its weight."""
+        entries = self.shares.tocoo()
+        pulls = np.zeros(entries.nnz)
+        if np.diff(self.shares.indptr).max() > 1:
+            groups = Groups.from_labels(entries.col, self.n_shown)
+            nodes = Groups.of(groups.starts, entries.row[groups.members])
+            pulls[groups.members] = self.stats.split(nodes, entries.data[groups.members])[0]
+        order = np.lexsort((-pulls, -entries.data, entries.row))
+        best = order[np.unique(entries.row[order], return_index=True)[1]]
+        homes = np.full(self.graph.n_nodes, self.n_shown)
+        homes[entries.row[best]] = entries.col[best]
+        return homes
+
+    @cached_property
+    def links(self) -> Floats:
+        """The weight between each two places. An edge is split as its ends' shares are."""
+        links = (self.shares.T @ (self.adjacency @ self.shares)).toarray()
+        np.fill_diagonal(links, 0)
+        return links
+
+    def discs(self, sizes: Ints) -> tuple[Points, Floats]:
+        """Return a centre and a radius for so many nodes at each place, and perhaps at the last."""
+        radii = np.sqrt(sizes)
+        links = np.pad(self.links, (0, sizes.size - self.n_shown))
+        centers = np.zeros(sizes.size, complex)
+        used = sizes > 0
+        centers[used] = place_discs(radii[used], links[np.ix_(used, used)], self.rng())
+        return centers, radii
+
+    def colors(self, centers: Points | None = None, radii: Floats | None = None) -> list[str]:
+        """Return a colour a place. Communities that touch differ first of all, then linked ones."""
+        closeness = self.links / (self.links.sum(axis=1, keepdims=True) + np.finfo(float).tiny)
+        closeness += (self.shares.T @ self.shares).toarray() > 0
+        if centers is None or radii is None:
+            closeness += 10 * np.eye(self.n_shown, k=-1)
+        else:
+            centers, reach = centers[: self.n_shown], with_margins(radii[: self.n_shown])
+            gaps = np.abs(np.subtract.outer(centers, centers)) / np.add.outer(reach, reach)
+            closeness += 10 / np.maximum(gaps, 1) ** 8
+        return [*(self.palette[each] for each in spread_colors(closeness, len(self.palette))), NEUTRAL]
+
+    def strongest_links(self, most: int) -> tuple[Ints, Ints]:
+        """Return at most so many pairs of linked places, favouring the strongest of each place."""
+        first, second = np.nonzero(np.triu(self.links))
+        ranks = np.argsort(np.argsort(-self.links, axis=1, kind="stable"), axis=1)
+        rank = np.minimum(ranks[first, second], ranks[second, first])
+        kept = np.lexsort((-self.links[first, second], rank))[:most]
+        return first[kept], second[kept]
+
+
+def first_members(groups: Groups, counts: Ints) -> Groups:
+    """Cut each group down to its first so many members."""
+    places = np.arange(groups.members.size) - np.repeat(groups.starts[:-1], groups.sizes())
+    kept = places < np.repeat(counts, groups.sizes())
+    return Groups.from_sizes(np.minimum(counts, groups.sizes()), groups.members[kept])
