@@ -3,6 +3,7 @@ from . import benchmark as benchmark
 from . import ensemble as ensemble
 from . import evaluation as evaluation
 from . import readwrite as readwrite
+from . import viz as viz
 from .core.clustering import Clustering as Clustering
 from .core.clustering import NodeClustering as NodeClustering
 from .core.coerce import as_clustering as as_clustering

@@ -53,7 +53,9 @@ def drawing(ax: Axes | None, path: Destination, figsize: Size = (6.4, 4.2)) -> I
 def _format_of(path: str | os.PathLike[str]) -> str:
     suffix, known = PurePath(path).suffix.lower()[1:], FigureCanvasBase.get_supported_filetypes()
     if suffix not in known:
-        raise InputError(f"The extension of {os.fspath(path)!r} names no picture format; {suggest(suffix, known)}")
+        raise InputError(
+            f"The extension of {os.fspath(path)!r} names no picture format; {suggest(suffix, known)}"
+        )
     return suffix
 
 
@@ -152,7 +154,9 @@ def set_categories(ax: Axes, names: Sequence[object], axis: str = "x") -> None:
     literal(*side.get_ticklabels())
 
 
-def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[object], title: str | None = None) -> None:
+def add_legend(
+    ax: Axes, handles: Sequence[Artist], names: Sequence[object], title: str | None = None
+) -> None:
     """Put a legend beside the axes, where it covers nothing."""
     # Names are set afterwards, as some Matplotlib versions drop those that start with an underscore.
     legend = ax.legend(

@@ -27,12 +27,16 @@ def colors_of(cmap: Any, n_communities: int) -> list[str]:
     from matplotlib.colors import ListedColormap, to_hex
 
     try:
-        colormap = ListedColormap(cmap) if isinstance(cmap, list | tuple) else matplotlib.colormaps.get_cmap(cmap)
+        colormap = (
+            ListedColormap(cmap) if isinstance(cmap, list | tuple) else matplotlib.colormaps.get_cmap(cmap)
+        )
         is_scale = colormap.N > 64
         picks = np.linspace(0, 1, min(n_communities, 20)) if is_scale else np.arange(colormap.N)
         return [to_hex(color) for color in colormap(picks)]
     except (ValueError, TypeError, IndexError):
-        raise InputError(f"cmap takes a Matplotlib colour map, its name or a list of colours, not {cmap!r}.") from None
+        raise InputError(
+            f"cmap takes a Matplotlib colour map, its name or a list of colours, not {cmap!r}."
+        ) from None
 
 
 def spread_colors(closeness: Floats, n_colors: int) -> Ints:

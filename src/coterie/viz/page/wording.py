@@ -63,16 +63,11 @@ def _cohesion(scene: Scene) -> list[str]:
 def score_columns(scene: Scene) -> list[dict[str, Any]]:
     """Return a title, an explanation and a value a community for each score that is defined here."""
     measures = ((title, find_measure(name), meaning) for title, name, meaning in _SCORES)
-    stats = scene.stats
     return [
-        {"title": title, "meaning": meaning, "values": rounded(np.asarray(_values(measure.function(stats))))}
+        {"title": title, "meaning": meaning, "values": rounded(measure.function(scene.stats))}
         for title, measure, meaning in measures
         if not (measure.weighted and scene.graph.negative_edge)
     ]
-
-
-def _values(score: Any) -> Any:
-    return getattr(score, "values", score)
 
 
 def method_facts(scene: Scene) -> list[tuple[str, str]]:
