@@ -6,7 +6,7 @@ A disc of `n` nodes has the radius `sqrt(n)`, so that every node has the same ro
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Floats, Ints
 from coterie.core.groups import Groups
 from coterie.viz.stress import Points, embed, separate
 
@@ -45,8 +45,12 @@ def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Poi
         centers *= 1.02
     centers *= separate(centers, radii, 200)
     centers *= np.exp(-0.5j * np.angle(np.square(centers - centers.mean()).sum()))  # The long way across.
-    middles = [(np.min(part - radii) + np.max(part + radii)) / 2 for part in (centers.real, centers.imag)]
-    return centers - complex(*middles)
+    return centers - _middle(centers, radii)
+
+
+def _middle(centers: Points, radii: Floats | float) -> complex:
+    x, y = ((np.min(part - radii) + np.max(part + radii)) / 2 for part in (centers.real, centers.imag))
+    return complex(x, y)
 
 
 def _pack(radii: Floats) -> Points:
@@ -73,6 +77,7 @@ def _fill_disc(edges: csr_array, rng: np.random.Generator) -> Points:
     # Edges at hubs are longer, or all their neighbours would crowd around them.
     edges.data = (np.repeat(degrees, degrees) + degrees[edges.indices]) ** 0.3
     points = embed(edges, max(_LEAST_PIVOTS, _TERMS // n_nodes), rng)
+    points -= _middle(points, 0) / 2
     radii = np.abs(points)
     even = np.sqrt((np.argsort(np.argsort(radii)) + 0.5) / n_nodes)
     evenness = np.clip((n_nodes - 8) / 60, 0, 0.8)
@@ -82,7 +87,7 @@ def _fill_disc(edges: csr_array, rng: np.random.Generator) -> Points:
     return points * min(1, (reach + 0.2) / np.abs(points).max()) / np.sqrt(n_nodes)
 
 
-def face(points: Points, pulls: Points, owners: np.ndarray) -> Points:
+def face(points: Points, pulls: Points, owners: Ints) -> Points:
     """Turn or mirror each group so that its points lie best towards where they are pulled."""
     turns = np.zeros((2, owners.max() + 1), complex)
     np.add.at(turns[0], owners, pulls * points.conj())

@@ -11,6 +11,7 @@ const shortened = (text, most) => {
 const asPlotlyText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const CORNERS = 24;
 const LINE_HEIGHT = 14;
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#222" };
 
@@ -20,9 +21,8 @@ function lines(paths, options) {
 }
 
 function outline({ x, y, radius }) {
-  const corners = radius > 6 ? 72 : 40;
-  return range(corners + 1).map((step) => {
-    const angle = (2 * Math.PI * step) / corners;
+  return range(CORNERS + 1).map((step) => {
+    const angle = (2 * Math.PI * step) / CORNERS;
     return { x: x + radius * Math.cos(angle), y: y + radius * Math.sin(angle) };
   });
 }
@@ -92,7 +92,8 @@ class CommunityMap {
 
   discTraces() {
     const filled = (discs, color, strength) => lines(discs.map(outline), {
-      fill: "toself", fillcolor: tint(color, strength), line: { width: 1.2, color: tint(color, 0.5 + strength) },
+      fill: "toself", fillcolor: tint(color, strength),
+      line: { shape: "spline", smoothing: 1.3, width: 1.2, color: tint(color, 0.5 + strength) },
     });
     const closed = [...new Set(this.data.map.colors)].map((color) =>
       filled(this.closed.filter((disc) => disc.color === color), color, this.open ? 0.2 : 0.5));
@@ -156,11 +157,12 @@ class CommunityMap {
       },
     );
     const labels = this.labelTrace(scale, [
-      ...[...this.members.filter(isChosen), ...this.members].map((member) => ({
-        x: member.x, y: member.y + (diameter / 2 + 10) / scale, rows: [shortened(nodes[member.node], 28)],
-      })),
+      ...[...this.members.filter(isChosen), ...this.members].flatMap((member) => [1, -1].map((side) => ({
+        owner: member, x: member.x, y: member.y + (side * (diameter / 2 + 8 + 4 * isChosen(member))) / scale,
+        rows: [shortened(nodes[member.node], 28)],
+      }))),
       ...this.closed.filter(({ radius }) => radius * scale > 7).map((disc) => ({
-        ...disc,
+        owner: disc, x: disc.x, y: disc.y,
         rows: [names[disc.community], ...(disc.radius * scale > 24 ? [central(disc)] : [])]
           .map((row) => shortened(row, Math.max(4, Math.floor((disc.radius * scale) / 3.4)))),
       })),
@@ -171,14 +173,14 @@ class CommunityMap {
     });
   }
 
-  // Keeps each label in view that covers no earlier one.
+  // Keeps each owner's first label that is in view and covers no earlier one.
   labelTrace(scale, candidates) {
     const within = (value, [low, high]) => low < value && value < high;
     const kept = [];
     for (const label of candidates) {
       if (!within(label.x, this.layout.xaxis.range) || !within(label.y, this.layout.yaxis.range)) continue;
       label.width = Math.max(...label.rows.map((row) => this.ruler.measureText(row).width)) + 4;
-      const collides = (other) =>
+      const collides = (other) => other.owner === label.owner ||
         2 * scale * Math.abs(other.x - label.x) < other.width + label.width &&
         2 * scale * Math.abs(other.y - label.y) < LINE_HEIGHT * (other.rows.length + label.rows.length);
       if (kept.length < 60 + this.closed.length * !this.open && !kept.some(collides)) kept.push(label);

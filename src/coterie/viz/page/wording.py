@@ -6,19 +6,12 @@ from typing import Any
 import numpy as np
 
 import coterie
+from coterie.core.arrays import Array
 from coterie.core.errors import counted
 from coterie.evaluation.registry import find_measure
+from coterie.evaluation.statistics import Statistics
 from coterie.viz.page.content import rounded
 from coterie.viz.scene import Scene, count_communities
-
-_SCORES = (
-    ("Density", "internal_edge_density", "The share of the pairs of members that are connected."),
-    (
-        "Conductance",
-        "conductance",
-        "How much of its members' connections leaves the community; lower is more self-contained.",
-    ),
-)
 
 
 def summary_of(scene: Scene) -> list[str]:
@@ -28,7 +21,8 @@ def summary_of(scene: Scene) -> list[str]:
     of_edges = " of connections" * (found.member_noun == "edge")
     finder = f"The method {found.method_name} found" if found.method_name else "There are"
     sentences = [
-        f"This {kind}network has {counted(graph.n_nodes, 'node')} and {counted(graph.n_edges, 'connection')}.",
+        f"This {kind}network has {counted(graph.n_nodes, 'node')}",
+        f"and {counted(graph.n_edges, 'connection')}.",
         f"{finder} {count_communities(sizes.size)}{of_edges} in it.",
     ]
     if sizes.min() == sizes.max():
@@ -56,25 +50,33 @@ def _cohesion(scene: Scene) -> list[str]:
     modularity = find_measure("newman_girvan_modularity").on(stats)
     return [
         f"{inside:.0%} of the connections{', by weight,' * graph.weighted} stay inside a community, against "
-        f"{abs(inside - modularity):.0%} if the same nodes had connected at random (modularity {modularity:.3f})."
+        f"{abs(inside - modularity):.0%} if the same nodes had connected at random "
+        f"(modularity {modularity:.3f})."
     ]
 
 
 def score_columns(scene: Scene) -> list[dict[str, Any]]:
     """Return a title, an explanation and a value a community for each score that is defined here."""
-    measures = ((title, find_measure(name), meaning) for title, name, meaning in _SCORES)
-    return [
-        {"title": title, "meaning": meaning, "values": rounded(measure.function(scene.stats))}
-        for title, measure, meaning in measures
-        if not (measure.weighted and scene.graph.negative_edge)
-    ]
+    unweighted = Statistics(scene.graph.unweighted(), scene.found, None)
+    density = find_measure("internal_edge_density").on(unweighted).values
+    columns = [column("Density", "The share of the pairs of members that are connected.", density)]
+    if not scene.graph.negative_edge:
+        meaning = "How much of its members' connections leaves the community; lower is more self-contained."
+        columns.append(column("Conductance", meaning, find_measure("conductance").on(scene.stats).values))
+    return columns
+
+
+def column(title: str, meaning: str, values: Array) -> dict[str, Any]:
+    return {"title": title, "meaning": meaning, "values": rounded(values)}
 
 
 def method_facts(scene: Scene) -> list[tuple[str, str]]:
     """List what is needed to find these communities again."""
-    found = scene.found
+    parameters = scene.found.method_parameters
+    unset = ", ".join(name for name, value in parameters.items() if value is None)
     return [
-        ("method", found.method_name or "not recorded"),
-        *((name, reprlib.repr(value)) for name, value in found.method_parameters.items()),
+        ("method", scene.found.method_name or "not recorded"),
+        *((name, reprlib.repr(value)) for name, value in parameters.items() if value is not None),
+        *([("not set", unset)] if unset else []),
         ("made with", f"coterie {coterie.__version__}"),
     ]
