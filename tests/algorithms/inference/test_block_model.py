@@ -143,6 +143,17 @@ def test_the_best_move_or_merge_changes_the_total_as_computed(model, merging, up
             assert change == pytest.approx(min(changes.values()), abs=1e-9)
 
 
+@given(models(), st.integers(0, 99))
+def test_moving_whole_pieces_changes_the_total_as_computed(model, seed):
+    edges, levels, *form = model
+    network, other = network_of(*model), np.random.default_rng(seed).integers(2, size=levels[0].size)
+    with Progress("") as progress:
+        search = descent.Descent(network, descent.Session(Workers(1), progress, random.Random(0)), form[-1])
+        fit = search.regrouped(search.measured(levels), other)
+    assert fit.nats + network.fixed_nats() == pytest.approx(naive_length(edges, fit.levels, *form), abs=1e-9)
+    assert naive_length(edges, fit.levels, *form) <= naive_length(*model) + 1e-9
+
+
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("cramped", [False, True])
 def test_sweeps_keep_count_on_a_larger_graph_also_when_rows_run_out_of_room(directed, cramped, monkeypatch):

@@ -49,8 +49,8 @@ def test_parallel_edges_count(method):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_nested_model_resolves_cliques_that_the_flat_one_merges(seed):
-    graph = nx.ring_of_cliques(200, 10)
-    cliques = as_sets(range(first, first + 10) for first in range(0, 2000, 10))
+    graph = nx.ring_of_cliques(200, 8)
+    cliques = as_sets(range(first, first + 8) for first in range(0, 1600, 8))
     assert algorithms.sbm_dl(graph, seed=seed).n_communities < 60
     assert as_sets(algorithms.sbm_dl_nested(graph, seed=seed)) == cliques
 

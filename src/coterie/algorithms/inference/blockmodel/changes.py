@@ -69,7 +69,7 @@ def pick_up(network: Network, blocks: Blocks, links: Links, item: int, whole_blo
     else:
         n_keys = tally_node(network, blocks, links.tally, n_keys, item)
         out_degree, in_degree = sides_of(network, network.degrees, item)
-        mover = Mover(blocks.labels[item], np.int64(1), out_degree, in_degree, network.loops[item])
+        mover = Mover(blocks.labels[item], network.sizes[item], out_degree, in_degree, network.loops[item])
     links.bounds[1], links.n_levels[0] = n_keys, 1
     return mover
 
@@ -214,7 +214,7 @@ def departure(network: Network, blocks: Blocks, tables: Tables, links: Links, mo
             change += log_factorial(tables, size) - log_factorial(tables, size - n_lost)
         n_items_lost, n_lost = n_lost if level else 0, int(size == n_lost)
         if n_items_lost or n_lost:
-            n_items, n_blocks = level_counts(blocks, level)
+            n_items, n_blocks = level_counts(network, blocks, level)
             change += partition_cost(blocks, tables, level, n_items - n_items_lost, n_blocks - n_lost)
             change -= partition_cost(blocks, tables, level, n_items, n_blocks)
         block = blocks.parents[block]

@@ -18,7 +18,7 @@ from coterie.algorithms.inference.blockmodel.moves import (
     choose_merges,
     visit,
 )
-from coterie.algorithms.inference.blockmodel.network import Network
+from coterie.algorithms.inference.blockmodel.network import UPPER, Network
 from coterie.algorithms.inference.blockmodel.state import Blocks, Levels, build, key_bound
 from coterie.core.arrays import Ints
 from coterie.core.progress import Progress
@@ -26,6 +26,7 @@ from coterie.core.workers import Workers, spans
 
 _BATCH_ARCS = 100_000  # On larger graphs, threads propose moves for this many arcs at a time.
 _MIN_BATCHES = 4
+_UPPER_ARC_COST = 10  # On an upper level, each target that is tried has its whole row read.
 _MERGE_TRIES = 12
 _LEAP, _STEP = 0.5, 0.04  # The shares of the blocks that merge in a round: at most, and at least.
 _MAX_MISSES = 2
@@ -39,7 +40,7 @@ class Effort(NamedTuple):
     n_sweeps: int
 
 
-ROUGH, CAREFUL, FINAL = Effort(3, 1, 2), Effort(5, 1, 3), Effort(12, 3, 12)
+ROUGH, CAREFUL, FINAL = Effort(3, 1, 2), Effort(6, 1, 4), Effort(12, 3, 12)
 
 
 class Fit(NamedTuple):
@@ -59,6 +60,9 @@ class Session(NamedTuple):
     workers: Workers
     progress: Progress
     random: random.Random
+
+    def seed(self) -> int:
+        return self.random.getrandbits(63)
 
 
 def compacted(levels: Levels) -> Levels:
@@ -81,7 +85,8 @@ class Descent:
     ) -> None:
         self.network, self.session, self.nested = network, session, nested
         self.min_blocks, self.max_blocks = bounds or (1, network.n_nodes)
-        n_nodes, n_batches = network.n_nodes, network.arcs.neighbors.size // _BATCH_ARCS
+        n_nodes, work = network.n_nodes, network.arcs.neighbors.size
+        n_batches = work * (_UPPER_ARC_COST if network.model == UPPER else 1) // _BATCH_ARCS
         self._batches = spans(n_nodes, n_batches if n_batches >= _MIN_BATCHES else 1)
         self._proposals = Proposals(
             np.empty(n_nodes, np.bool_), np.empty(n_nodes, np.int64), np.empty(n_nodes)
@@ -144,6 +149,13 @@ class Descent:
                 best, n_misses = fit, 0
         return best
 
+    def regrouped(self, fit: Fit, other: Ints) -> Fit:
+        """Move, each as a whole, the pieces that another partition cuts the blocks into."""
+        pieces, owners = overlay(fit.levels[0], other)
+        coarse = Descent(self.network.of_pieces(pieces), self.session, self.nested)
+        (owners, *above), nats = coarse.swept([owners, *fit.levels[1:]], CAREFUL)
+        return Fit([owners[pieces], *above], nats)
+
     def _allows(self, fit: Fit) -> bool:
         return self.min_blocks <= fit.n_blocks <= self.max_blocks
 
@@ -157,7 +169,7 @@ class Descent:
         return build(self.network, levels, self.nested, self._scratch[0].tally)
 
     def _visit(self, blocks: Blocks, task: int, span: tuple[int, int], n_tries: int) -> float:
-        seed = self.session.random.getrandbits(63)
+        seed = self.session.seed()
 
         def run(part: tuple[int, int], worker: int) -> float:
             state = self.network, blocks, log_tables(), self._scratch[worker], self._proposals

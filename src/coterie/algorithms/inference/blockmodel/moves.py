@@ -111,7 +111,7 @@ def visit(
             proposals.targets[item] = -1
             continue
         proposals.pending[item] = False
-        if not whole_block and blocks.sizes[blocks.labels[item]] == 1:
+        if not whole_block and blocks.sizes[blocks.labels[item]] == network.sizes[item]:
             proposals.targets[item] = -1
             continue
 

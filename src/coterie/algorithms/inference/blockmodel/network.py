@@ -18,15 +18,18 @@ CORRECTED, PLAIN, UPPER = range(3)
 class Network(NamedTuple):
     """A node has one side, or if `directed` is 1 an outgoing and an incoming one.
 
-    Side `s` of node or block `x` has the key `x << directed | s`. `arcs`, `degrees` and `classes` go
-    by key, and an arc leads to its far end's key with the `s` of its own row. A side's class stands
-    for its degree; only the degree-corrected model has classes.
+    Side `s` of node or block `x` has the key `x << directed | s`. `arcs` and `degrees` go by key, and
+    an arc leads to its far end's key with the `s` of its own row. A node may stand for a piece of
+    the graph, of `sizes` nodes, which add up to `total_size`. In the degree-corrected model,
+    `classes` counts those by their side and its degree.
     """
 
     arcs: Csr
     loops: Ints
     degrees: Ints
-    classes: Ints
+    sizes: Ints
+    total_size: int
+    classes: Csr
     n_classes: int
     directed: int
     model: int
@@ -43,12 +46,14 @@ class Network(NamedTuple):
             ends = np.concatenate((sources, targets + 1)), np.concatenate((targets, sources + 1))
             arcs = merge_records(2 * loops.size, *ends, np.tile(arcs.weights, 2), directed=True).csr
         degrees = frozen(arcs.strengths() + (loops.repeat(2) if directed else 2 * loops), np.int64)
-        kinds = degrees if model == CORRECTED else degrees[:0]
-        if directed:
-            kinds = 2 * kinds + np.arange(kinds.size) % 2
-        present = np.bincount(kinds) > 0
-        classes = frozen((present.cumsum() - 1)[kinds], np.int64)
-        return cls(arcs, frozen(loops, np.int64), degrees, classes, int(present.sum()), int(directed), model)
+        n_nodes, n_classes, classes = loops.size, 0, Csr.of(np.zeros(loops.size + 1), degrees[:0])
+        if model == CORRECTED:
+            kinds = 2 * degrees + np.tile((0, 1), n_nodes) if directed else degrees
+            present = np.bincount(kinds) > 0
+            n_classes = int(np.count_nonzero(present))
+            classes = Csr.of(np.arange(0, kinds.size + 1, 1 + directed), (present.cumsum() - 1)[kinds])
+        loops, sizes = frozen(loops, np.int64), frozen(np.ones(n_nodes, np.int64))
+        return cls(arcs, loops, degrees, sizes, n_nodes, classes, n_classes, int(directed), model)
 
     @property
     def n_nodes(self) -> int:
@@ -70,6 +75,18 @@ class Network(NamedTuple):
         directed = bool(self.directed)
         arcs, loops, _ = merge_records(int(labels.max()) + 1, *self.edges_between(labels), directed=directed)
         return self._from_arcs(arcs, loops, directed, UPPER)
+
+    def of_pieces(self, pieces: Ints) -> Self:
+        """Return the same model for partitions that keep these pieces whole, which are its nodes."""
+        joined, width = self.of_blocks(pieces), max(self.n_classes, 1)
+        cells, counts = np.unique(
+            pieces[self.classes.arc_sources()] * width + self.classes.neighbors, return_counts=True
+        )
+        indptr = np.searchsorted(cells, np.arange(joined.n_nodes + 1) * width)
+        classes, sizes = Csr.of(indptr, cells % width, counts), frozen(np.bincount(pieces), np.int64)
+        return self._replace(
+            arcs=joined.arcs, loops=joined.loops, degrees=joined.degrees, sizes=sizes, classes=classes
+        )
 
     def fixed_nats(self) -> float:
         """Return the part of the description length that no partition changes."""

@@ -12,6 +12,7 @@ from coterie.algorithms.inference.blockmodel.descent import (
     Session,
     overlay,
 )
+from coterie.algorithms.inference.blockmodel.moves import MIN_GAIN
 from coterie.algorithms.inference.blockmodel.network import Network
 from coterie.algorithms.inference.blockmodel.state import Levels, under_root
 from coterie.algorithms.multilevel.objectives.potts import Potts
@@ -21,11 +22,12 @@ from coterie.core.arrays import Ints
 from coterie.core.graph import Graph
 
 N_FLAT_STAGES, N_SPLITS = 3, 4
+_N_REGROUPINGS, _MIN_GROUP_SIZE = 2, 10
 _MIN_SPLIT_GAIN = 0.002  # Of the nats that the blocks save.
 
 
 class Search:
-    """One call's search. It keeps the fine partitions that it passes, to split blocks with later."""
+    """One call's search. It keeps the fine partitions that it passes, to regroup nodes with later."""
 
     def __init__(self, graph: Graph, network: Network, session: Session, bounds: tuple[int, int]) -> None:
         self._graph, self._network, self._session, self._bounds = graph, network, session, bounds
@@ -34,46 +36,70 @@ class Search:
         self._passed: list[list[Fit]] = []
 
     def flat(self) -> Levels:
-        """Descend from single nodes, from dense groups, and from where those two results agree."""
-        descent, progress = self._flat, self._session.progress
-        found = []
-        for start in (np.arange(self._network.n_nodes), self._dense_groups()):
-            self._passed.append(descent.leaps(under_root(start), 2, self._one_block.nats))
-            found.append(descent.narrowed(self._passed[-1]))
-            progress.advance()
-        best = descent.shorter(*found)
-        pieces = overlay(found[0].levels[0], found[1].levels[0])[0]
-        best = descent.shorter(
-            best, descent.narrowed(descent.leaps(under_root(pieces), best.n_blocks, math.inf))
-        )
-        progress.advance()
-        return descent.shorter(self._one_block, descent.swept(best.levels, FINAL)).levels
+        return self._finished(self._flat, self._flat_fit())
 
     def nested(self) -> Levels:
         """Start from the flat model; then split its blocks, which upper levels make cheaper, and refit."""
         descent = Descent(self._network, self._session, True, self._bounds)
-        best = self._restacked(descent, descent.measured(self.flat()))
+        best = self._restacked(descent, descent.measured(self._flat_fit().levels))
         for attempt in range(N_SPLITS):
-            # The coarsest partition that is much finer than the blocks, from each start in turn.
-            passed = self._passed[attempt % 2]
-            finer = [fit for fit in passed if fit.n_blocks >= 3 * best.n_blocks] or passed[:1]
-            pieces, owners = overlay(best.levels[0], finer[-1].levels[0])
-            split = descent.leaps([pieces, best.levels[1][owners], *best.levels[2:]], best.n_blocks, math.inf)
-            before, best = best, descent.shorter(best, self._restacked(descent, descent.narrowed(split)))
+            split = (self._split_at_random if attempt % 2 else self._split_by_groups)(descent, best)
+            before = best
+            best = descent.shorter(best, self._restacked(descent, self._regrouped(descent, split)))
             self._session.progress.advance()
-            if attempt and before.nats - best.nats <= _MIN_SPLIT_GAIN * (self._one_block.nats - best.nats):
+            if attempt and before.nats - best.nats <= _MIN_SPLIT_GAIN * abs(self._one_block.nats - best.nats):
                 break
-        return descent.shorter(self._one_block, descent.swept(best.levels, FINAL)).levels
+        lowest, *above = self._finished(descent, best)
+        return [lowest, *_pruned(Descent(self._network.of_blocks(lowest), self._session, True), above)]
 
-    def _dense_groups(self) -> Ints:
-        """Return Leiden's communities at a resolution that gives more of them than a flat model keeps."""
+    def _split_by_groups(self, descent: Descent, fit: Fit) -> Fit:
+        """Cut blocks along finer dense groups, which suits sparse graphs, and merge the pieces."""
+        levels = _cut(fit, self._dense_groups(fit.n_blocks / 3))
+        return descent.narrowed(descent.leaps(levels, fit.n_blocks, math.inf))
+
+    def _split_at_random(self, descent: Descent, fit: Fit) -> Fit:
+        """Halve blocks at random and let single moves sort them out, which suits dense graphs."""
+        halves = np.random.default_rng(self._session.seed()).integers(2, size=self._network.n_nodes)
+        return descent.stepped(descent.swept(_cut(fit, halves), FINAL))
+
+    def _flat_fit(self) -> Fit:
+        """Halve the blocks from single nodes and from dense groups, and refine the better course."""
+        descent, progress = self._flat, self._session.progress
+        resolution = math.sqrt(self._graph.total_weight) / 30  # More groups than the model keeps.
+        for start in (np.arange(self._network.n_nodes), self._dense_groups(resolution)):
+            self._passed.append(descent.leaps(under_root(start), 2, self._one_block.nats))
+            progress.advance()
+        best = descent.shorter(*self._passed[0], *self._passed[1])
+        course = next(fits for fits in self._passed if any(fit is best for fit in fits))
+        best = self._regrouped(descent, descent.narrowed(course))
+        progress.advance()
+        return best
+
+    def _finished(self, descent: Descent, fit: Fit) -> Levels:
+        return descent.shorter(self._one_block, descent.swept(fit.levels, FINAL)).levels
+
+    def _regrouped(self, descent: Descent, fit: Fit) -> Fit:
+        """Move whole groups of nodes, as single moves cannot: those of finer partitions, large to small."""
+        before, finest = fit, self._network.n_nodes / _MIN_GROUP_SIZE
+        for passed in self._passed:
+            others = [other for other in reversed(passed) if 2 * fit.n_blocks <= other.n_blocks < finest]
+            for other in others[:_N_REGROUPINGS]:
+                fit = descent.regrouped(fit, other.levels[0])
+        return (
+            descent.stepped(descent.swept(fit.levels, CAREFUL))
+            if fit.nats < before.nats - MIN_GAIN
+            else before
+        )
+
+    def _dense_groups(self, resolution: float) -> Ints:
+        """Return Leiden's communities, at a resolution of at least 2."""
         problem, n_edges = Problem(self._graph), max(self._graph.total_weight, 1)
-        resolution, strengths = max(2, math.sqrt(n_edges) / 30), np.array(self._graph.strengths)
+        strengths = np.array(self._graph.strengths)
         labels = optimise(
             problem.level,
-            Potts(strengths, strengths, resolution / (2 * n_edges * problem.unit)),
+            Potts(strengths, strengths, max(resolution, 2) / (2 * n_edges * problem.unit)),
             n_iterations=1,
-            seed=self._session.random.getrandbits(63),
+            seed=self._session.seed(),
             threads=self._session.workers.count,
         )
         return labels.astype(np.int64)
@@ -83,6 +109,12 @@ class Search:
         lowest = fit.levels[0]
         stacked = descent.swept([lowest, *_stack(self._network.of_blocks(lowest), self._session)], CAREFUL)
         return descent.shorter(fit, stacked)
+
+
+def _cut(fit: Fit, other: Ints) -> Levels:
+    """Replace each block by the pieces that another partition cuts it into, under the same parent."""
+    pieces, owners = overlay(fit.levels[0], other)
+    return [pieces, fit.levels[1][owners], *fit.levels[2:]]
 
 
 def _stack(network: Network, session: Session) -> Levels:
@@ -120,5 +152,5 @@ def _tuned(descent: Descent, levels: Levels) -> Levels:
     """Improve each level under those above it, from the lowest up."""
     if len(levels) == 1:
         return levels
-    lowest, *above = descent.stepped(descent.swept(levels, FINAL)).levels
+    lowest, *above = descent.stepped(descent.swept(levels, CAREFUL)).levels
     return [lowest, *_tuned(Descent(descent.network.of_blocks(lowest), descent.session, True), above)]

@@ -23,7 +23,7 @@ from coterie.algorithms.inference.blockmodel.counting import (
 from coterie.algorithms.inference.blockmodel.network import CORRECTED, UPPER, Network
 from coterie.algorithms.inference.blockmodel.rows import Rows, insert, open_row, slot_range
 from coterie.core.arrays import Floats, Ints
-from coterie.core.csr import arc_weight
+from coterie.core.csr import arc_range, arc_weight
 from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.tally import Tally, add, take
@@ -72,7 +72,7 @@ def build(network: Network, levels: Levels, nested: bool, tally: Tally | None = 
     n_blocks = firsts[-1]
     above = (level + first for level, first in zip(levels[1:], firsts[1:], strict=False))
     owners = np.concatenate((levels[0], *above, _NO_PARENT))
-    n_entries = min(network.classes.size, counts[0] * network.n_classes) + sum(
+    n_entries = min(network.classes.neighbors.size, counts[0] * network.n_classes) + sum(
         min(network.arcs.neighbors.size, count * count << network.directed) for count in counts
     )
     blocks = Blocks(
@@ -127,9 +127,9 @@ def partition_cost(blocks: Blocks, tables: Tables, level: int, n_items: int, n_b
 
 
 @inline
-def level_counts(blocks: Blocks, level: int) -> tuple[int, int]:
+def level_counts(network: Network, blocks: Blocks, level: int) -> tuple[int, int]:
     """Return how many items a level divides, and into how many blocks."""
-    n_items = blocks.firsts[level] - blocks.firsts[level - 1] if level else blocks.labels.size
+    n_items = blocks.firsts[level] - blocks.firsts[level - 1] if level else network.total_size
     return n_items, blocks.firsts[level + 1] - blocks.firsts[level]
 
 
@@ -146,11 +146,9 @@ def tally_node(network: Network, blocks: Blocks, tally: Tally, n_keys: np.uint64
     for arc in range(arcs.indptr[node << directed], arcs.indptr[node + 1 << directed]):
         key = parent_key(network, blocks.labels, np.int64(arcs.neighbors[arc]))
         n_keys = add(tally, n_keys, np.uint32(key), arc_weight(arcs, arc))
-    if network.model == CORRECTED:
-        for side in range(node << directed, node + 1 << directed):
-            n_keys = add(
-                tally, n_keys, np.uint32((blocks.sizes.size << directed) + network.classes[side]), 1.0
-            )
+    for entry in range(*arc_range(network.classes, node)):
+        key = (blocks.sizes.size << directed) + network.classes.neighbors[entry]
+        n_keys = add(tally, n_keys, np.uint32(key), arc_weight(network.classes, entry))
     return n_keys
 
 
@@ -159,23 +157,25 @@ def _fill_block(network: Network, blocks: Blocks, tally: Tally, block: int) -> n
     """Sum up a block from its children, and return the number of keys that its row has in the tally."""
     rows, directed = blocks.rows, network.directed
     members = blocks.children.members[blocks.children.starts[block] : blocks.children.starts[block + 1]]
-    n_keys, inside = np.uint64(0), 0
+    n_keys, size, inside = np.uint64(0), 0, 0
     for member in members:
         child = np.int64(member)
         if block < blocks.firsts[1]:
             n_keys = tally_node(network, blocks, tally, n_keys, child)
+            size += network.sizes[child]
             inside += network.loops[child]
             for side in range(1 + directed):
                 blocks.degrees[block << directed | side] += network.degrees[child << directed | side]
         else:
             child -= blocks.labels.size
+            size += 1
             inside += blocks.inside[child]
             for slot in range(*slot_range(rows, child)):
                 if rows.keys[slot] < blocks.sizes.size << directed:
                     key = parent_key(network, blocks.parents, np.int64(rows.keys[slot]))
                     n_keys = add(tally, n_keys, np.uint32(key), float(rows.counts[slot]))
     own_ends = tally.sums[block << directed] + (tally.sums[block << 1 | 1] if directed else 0.0)
-    blocks.sizes[block], blocks.inside[block] = members.size, inside + int(own_ends) // 2
+    blocks.sizes[block], blocks.inside[block] = size, inside + int(own_ends) // 2
     return n_keys
 
 
@@ -183,7 +183,7 @@ def _fill_block(network: Network, blocks: Blocks, tally: Tally, block: int) -> n
 def _count(network: Network, blocks: Blocks, tables: Tables, tally: Tally) -> float:
     directed, nats = network.directed, 0.0
     for level in range(blocks.firsts.size - 1):
-        n_items, n_blocks = level_counts(blocks, level)
+        n_items, n_blocks = level_counts(network, blocks, level)
         nats += partition_cost(blocks, tables, level, n_items, n_blocks)
         lowest = level == 0 and network.model != UPPER
         for block in range(blocks.firsts[level], blocks.firsts[level + 1]):
