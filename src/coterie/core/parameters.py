@@ -4,16 +4,20 @@ import inspect
 import typing
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
 from coterie.core.errors import InputError, counted, suggest
+from coterie.core.seeds import resolve_seed
 
 if TYPE_CHECKING:
     import pydantic
+
+Options = ParamSpec("Options")
+Result = TypeVar("Result")
 
 MAX_THREADS = 1024
 
@@ -117,6 +121,21 @@ def parameters_of(function: Callable[..., Any], skip: int = 1) -> dict[str, Para
         for name, declared in list(inspect.signature(function).parameters.items())[skip:]
         if declared.kind not in (declared.VAR_KEYWORD, declared.VAR_POSITIONAL)
     }
+
+
+def checked(function: Callable[Options, Result]) -> Callable[Options, Result]:
+    """Check the arguments of a seeded function against its annotations, and make `seed` an integer."""
+    signature, parameters = inspect.signature(function), parameters_of(function, 0)
+
+    @wraps(function)
+    def call(*positional: Any, **named: Any) -> Result:
+        given = signature.bind(*positional, **named)
+        for name in filter(parameters.__contains__, given.arguments):
+            given.arguments[name] = parameters[name].check(given.arguments[name], function.__name__)
+        given.arguments["seed"] = resolve_seed(given.arguments.get("seed"))
+        return function(*given.args, **given.kwargs)
+
+    return call
 
 
 def respell(owner: str, given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:

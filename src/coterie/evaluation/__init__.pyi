@@ -1,3 +1,5 @@
+from .assessment import Assessment as Assessment
+from .assessment import assess as assess
 from .comparison.assignment import classification_error as classification_error
 from .comparison.covers import overlap_quality as overlap_quality
 from .comparison.covers import (

@@ -1,0 +1,53 @@
+"""Running the method behind a result again, on other edges between the same nodes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coterie.core.arrays import Floats, Ids
+from coterie.core.clustering import Clustering
+from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.records import Records
+from coterie.core.registry import find_method, method_names
+from coterie.execution.methods import Runnable, Subject
+from coterie.kernels.components import components
+
+# These belong to one run on one graph.
+_NOT_REPEATED = ("seed", "weight", "initial_membership", "fixed")
+
+
+def method_of(found: Clustering) -> Runnable | None:
+    """Return the registered method behind a result, with its settings. An ensemble records it as `method`."""
+    known = method_names()
+    name = found.method_name if found.method_name in known else found.method_parameters.get("method")
+    if name not in known:
+        return None
+    method = find_method(name)
+    settings = {key: value for key, value in found.method_parameters.items() if key in method.parameters}
+    return without(Runnable(name, method, settings), *_NOT_REPEATED)
+
+
+def without(method: Runnable, *names: str) -> Runnable:
+    return replace(method, arguments={key: value for key, value in method.arguments.items() if key not in names})
+
+
+def with_edges(subject: Subject, method: Runnable, sources: Ids, targets: Ids, weights: Floats | None) -> Subject:
+    """Return other edges between the same nodes, in the kind of graph that `method` is used to."""
+    graph = replace(
+        subject.graph,
+        records=Records(sources, targets, {} if weights is None else {OWN_WEIGHTS: weights}),
+        weight_column=None if weights is None else OWN_WEIGHTS,
+        multigraph=False,
+    )
+    if method.registered or isinstance(subject.shown, Graph):
+        return Subject(graph, graph)
+    return Subject(graph, graph.to_igraph() if hasattr(subject.shown, "vs") else graph.to_networkx())
+
+
+def allowing_for_components(method: Runnable, original: Graph, altered: Graph) -> Runnable:
+    """Raise an exact number of communities by one for each component that other edges have cut off."""
+    count = method.arguments.get("n_communities")
+    if count is None:
+        return method
+    before, after = (np.unique(components(graph.csr)).size for graph in (original, altered))
+    return method.given({"n_communities": min(count + max(after - before, 0), altered.n_nodes)})
