@@ -222,7 +222,9 @@ def _try(trials: _Trials, task: tuple[float, str, int]) -> Any:
     """Cluster one graph. Return each community's best match in a perturbed copy, or else the modularity."""
     (share, kind, seed), original = task, trials.subject.graph
     sources, targets, weights = trials.edges.shuffled(share, seed) if share else original.edge_arrays()
-    subject = with_edges(trials.subject, trials.method, sources, targets, weights if original.weighted else None)
+    subject = with_edges(
+        trials.subject, trials.method, sources, targets, weights if original.weighted else None
+    )
     method = allowing_for_components(trials.method, original, subject.graph)
     try:
         found = method.result(method.prepared(subject, seed, 1)(), subject.graph, seed)
@@ -250,7 +252,9 @@ def _modularity(graph: Graph, found: Clustering, resolution: float) -> float:
     import scipy.sparse
 
     groups, shares = found.allocation
-    members = scipy.sparse.csr_array((shares, groups.members, groups.starts), (groups.n_groups, graph.n_nodes))
+    members = scipy.sparse.csr_array(
+        (shares, groups.members, groups.starts), (groups.n_groups, graph.n_nodes)
+    )
     arcs = graph.csr.to_scipy() + scipy.sparse.diags_array(graph.loops * (1 if graph.directed else 2))
     arcs /= arcs.sum()
     expected = (members @ arcs.sum(axis=1)) @ (members @ arcs.sum(axis=0))

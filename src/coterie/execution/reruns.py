@@ -28,10 +28,14 @@ def method_of(found: Clustering) -> Runnable | None:
 
 
 def without(method: Runnable, *names: str) -> Runnable:
-    return replace(method, arguments={key: value for key, value in method.arguments.items() if key not in names})
+    return replace(
+        method, arguments={key: value for key, value in method.arguments.items() if key not in names}
+    )
 
 
-def with_edges(subject: Subject, method: Runnable, sources: Ids, targets: Ids, weights: Floats | None) -> Subject:
+def with_edges(
+    subject: Subject, method: Runnable, sources: Ids, targets: Ids, weights: Floats | None
+) -> Subject:
     """Return other edges between the same nodes, in the kind of graph that `method` is used to."""
     graph = replace(
         subject.graph,
