@@ -6,12 +6,12 @@ from typing import TextIO
 
 _KEYWORD = re.compile(
     r"(?<= )(directed|source|target|weight|time|layer|duplicates|format|header|separator|decimal|comments"
-    r"|encoding|sheet)=(True|False|None|'[^']*'|\d+|(?=[\s.,;]|$))"
+    r"|encoding|sheet|n_communities|min_size|max_size|effort|runs|level)=(True|False|None|'[^']*'|\d+|(?=[\s.,;]|$))"
 )
 
 
 def for_terminal(text: str) -> str:
-    """Spell Python's reading options as flags, and escape what could drive a terminal."""
+    """Spell Python's options as flags, and escape what could drive a terminal."""
     flagged = _KEYWORD.sub(lambda found: _flag(found[1], found[2]), text)
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in flagged)
 
@@ -24,6 +24,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def _flag(name: str, value: str) -> str:
+    name = name.replace("_", "-")
     if (name, value) == ("weight", "None"):
         return "--unweighted"
     if value == "False":

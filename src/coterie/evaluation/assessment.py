@@ -71,8 +71,8 @@ class Assessment:
             f"{self.null_modularities.size:,} random graphs with the same degrees {self.method_name} reaches "
             f"{self.null_modularities.mean():.3f} on average and {self.null_modularities.max():.3f} at most "
             f"(p = {self.p_value:.2g}). Stable under small changes to the edges: {stable.sum():,} of "
-            f"{counted(stable.size, 'community', 'communities')}, with {sizes[stable].sum() / sizes.sum():.0%} "
-            "of the members."
+            f"{counted(stable.size, 'community', 'communities')}, with "
+            f"{sizes[stable].sum() / sizes.sum():.0%} of the members."
         )
 
     def to_frame(self, library: FrameLibrary = "polars") -> Any:
@@ -149,7 +149,7 @@ def assess(
         raise InputError("assess takes the graph first and the clustering second.")
     if 1 / (runs + 1) > level:
         raise InputError(
-            f"With runs={runs}, p cannot fall to level={level}; ask for {np.ceil(1 / level) - 1:,.0f} or more."
+            f"With runs={runs}, p cannot fall to level={level}; it takes {np.ceil(1 / level) - 1:,.0f} runs."
         )
     seed = resolve_seed(seed)
     subject, found, rerun, notes = _prepared(graph, clustering, method)

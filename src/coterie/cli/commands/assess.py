@@ -1,0 +1,96 @@
+"""`coterie assess`."""
+
+import json
+import sys
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from coterie.cli.detecting import (
+    DEFAULT_METHOD,
+    SeedFlag,
+    ThreadsFlag,
+    for_named_method,
+    method_and_arguments,
+)
+from coterie.cli.flags import Command
+from coterie.cli.messages import say
+from coterie.cli.method_flags import node_arguments
+from coterie.cli.reading import GraphFile, Reading, reads_graph
+from coterie.cli.scoring import AsJson, CommunityColumn, DropUnknown, NodeColumn, Output, check_table_output
+
+_ROWS_SHOWN = 20
+
+
+def tailored(arguments: list[str]) -> Command:
+    return for_named_method(assess, arguments)
+
+
+@reads_graph
+def assess(
+    file: GraphFile,
+    clustering: Annotated[
+        str | None,
+        typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
+    ] = None,
+    *,
+    algorithm: Annotated[
+        str | None,
+        typer.Option(
+            "--algorithm",
+            "-a",
+            metavar="NAME",
+            help="The method that found the communities.",
+            show_default=f"that of a JSON result, else {DEFAULT_METHOD}",
+        ),
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Random graphs, and as many perturbed copies.")] = 50,
+    level: Annotated[float, typer.Option(metavar="P", help="The largest p that is significant.")] = 0.05,
+    perturbation: Annotated[
+        float, typer.Option(metavar="SHARE", help="How much of the edges a perturbed copy rewires.")
+    ] = 0.05,
+    as_json: AsJson = False,
+    output: Output = None,
+    node: NodeColumn = None,
+    community: CommunityColumn = None,
+    drop_unknown: DropUnknown = False,
+    seed: SeedFlag = 0,
+    threads: ThreadsFlag = None,
+    reading: Reading,
+    texts: dict[str, Any],
+) -> None:
+    """Tell whether communities are more than chance, and which of them are stable."""
+    from coterie import evaluation, readwrite
+    from coterie.evaluation.results import as_text
+    from coterie.execution.reruns import method_of
+
+    method, arguments = method_and_arguments(algorithm or DEFAULT_METHOD, texts, reading)
+    check_table_output(output, file, clustering or file)
+    graph = reading.graph(file)
+    arguments |= node_arguments(texts, graph)
+    rerun = None
+    if clustering is None:
+        found = method(graph, seed=seed, threads=threads, **arguments)
+    else:
+        found = readwrite.read_clustering(
+            clustering, graph, node=node, community=community, drop_unknown=drop_unknown
+        )
+        if algorithm or arguments:
+            recorded = method_of(found)
+            settings = recorded.arguments if recorded and recorded.name == method.name else {}
+            rerun = partial(method, **{**settings, **arguments})
+    options: dict[str, Any] = {"runs": runs, "level": level, "perturbation": perturbation}
+    trust = evaluation.assess(graph, found, method=rerun, seed=seed, threads=threads, **options)
+    trust.notes[:0] = found.notes
+    table = trust.to_frame()
+    if output is not None:
+        trust.notes.extend(readwrite.write_table(table, output))
+    if as_json and output != "-":
+        print(json.dumps(trust.to_dict(), indent=2))
+        return
+    say(repr(trust), sys.stderr if output == "-" else sys.stdout)
+    if output != "-":
+        say(as_text(table.head(_ROWS_SHOWN).to_dicts()), sys.stdout)
+        if table.height > _ROWS_SHOWN:
+            say(f"... and {table.height - _ROWS_SHOWN:,} more; -o writes all.", sys.stdout)
