@@ -14,13 +14,15 @@ def largest_weight(csr: Csr) -> float:
 
 
 def level_of(outgoing: Csr, incoming: Csr | None, unit: float) -> Level:
-    """Return a level with weights in multiples of `unit`. A directed graph gives its `incoming` arcs."""
+    """Return a level with weights in multiples of `unit`. The rows of `incoming` join the others."""
     indptr, neighbors = outgoing.indptr, outgoing.neighbors
     if incoming is None:
         weights = np.divide(outgoing.weights, unit, out=np.empty(outgoing.weights.size, np.float32))
     else:
-        indptr, neighbors = indptr + incoming.indptr, np.empty(2 * neighbors.size, np.uint32)
-        weights = np.empty(2 * outgoing.weights.size, np.float32)
+        indptr = indptr + incoming.indptr
+        neighbors = np.empty(int(indptr[-1]), np.uint32)
+        weighted = outgoing.weights.size or incoming.weights.size
+        weights = np.empty(neighbors.size if weighted else 0, np.float32)
         _join_rows(outgoing, incoming, unit, neighbors, weights)
     return Level.of(indptr[:-1], indptr[1:], neighbors, weights, neighbors.size)
 
@@ -66,7 +68,7 @@ def _join_rows(outgoing: Csr, incoming: Csr, unit: float, neighbors: Ids, weight
             for arc in range(*arc_range(csr, node)):
                 neighbors[slot] = csr.neighbors[arc]
                 if weights.size:
-                    weights[slot] = csr.weights[arc] / unit
+                    weights[slot] = arc_weight(csr, arc) / unit
                 slot += np.uint64(1)
 
 

@@ -122,7 +122,7 @@ def _relabel(
     objective: Objective, partition: Partition, node: int, own_weight: float, target: int, weight: float
 ) -> bool:
     if target == partition.unused[0]:
-        if target == len(objective.totals) - 1:  # The last label stays empty, to be scored.
+        if target == objective.totals.shape[0] - 1:  # The last label stays empty, to be scored.
             return False
         partition.unused[0] += np.uint32(1)
     move(objective, node, partition.labels[node], own_weight, target, weight)

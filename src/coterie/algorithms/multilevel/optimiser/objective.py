@@ -2,6 +2,7 @@
 
 An objective is a named tuple of arrays and numbers. Numba compiles its `depart`, `score` and
 `move` into the optimiser's kernels, which reach them through the functions of those names here.
+Its masses and totals may be `SparseRows`, so use no more of them than `shape`, `take` and `padded`.
 """
 
 from typing import Any, Protocol, Self
@@ -49,8 +50,10 @@ class Objective(Protocol):
         """Update the totals."""
 
 
-def padded(totals: Array, n_rows: int) -> Array:
+def padded(totals: Any, n_rows: int) -> Any:
     """Copy totals, followed by empty communities."""
+    if not isinstance(totals, np.ndarray):
+        return totals.padded(n_rows)
     rows = np.zeros((n_rows, *totals.shape[1:]))
     rows[: len(totals)] = totals
     return rows

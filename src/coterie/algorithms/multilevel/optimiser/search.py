@@ -91,7 +91,7 @@ def reduced(level: Level, objective: Objective, groups: Array) -> tuple[Level, O
 
 
 def _compacted(labels: Ids, objective: Objective) -> State:
-    former = renumber(labels, len(objective.totals))
+    former = renumber(labels, objective.totals.shape[0])
     return State(labels, objective._replace(totals=objective.totals.take(former, axis=0)))
 
 
@@ -109,7 +109,7 @@ class _Search:
         masses, part_maps = state.objective.masses, []
         while True:
             state = self._move_nodes(level, state)
-            if len(state.objective.totals) == state.labels.size:
+            if state.objective.totals.shape[0] == state.labels.size:
                 break
             parts, grouping, state = (
                 self._refine(level, state) if self._refined else _merged_whole(level, state)
@@ -139,7 +139,7 @@ class _Search:
         labels, totals = state.labels, state.objective.totals
         objective = state.objective._replace(totals=padded(totals, labels.size + SPARE_LABELS))
         sweeper = Sweeper(
-            self._team, level, objective, labels, len(totals), self._order(level, windowed=True)
+            self._team, level, objective, labels, totals.shape[0], self._order(level, windowed=True)
         )
         least_yield = _LEAST_YIELD_FIRST_LEVEL if level is self._first_level else _LEAST_YIELD
         for _ in range(_MAX_SWEEPS):
@@ -156,7 +156,7 @@ class _Search:
         """Return the parts, by node and as groups, and their state as nodes of the same communities."""
         labels, objective = state
         order = self._order(level, windowed=False)
-        communities = group(level, order, labels.take(order), len(objective.totals))
+        communities = group(level, order, labels.take(order), objective.totals.shape[0])
         seated = communities.members
         parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
         founders = renumber(parts, parts.size)
@@ -170,8 +170,8 @@ class _Search:
 def _merged_whole(level: Level, state: State) -> tuple[Ids, Grouping, State]:
     """Louvain's step: the parts are the communities themselves."""
     labels, totals = state.labels, state.objective.totals
-    coarse = State(_numbers(len(totals)), state.objective._replace(masses=totals))
-    return labels, group(level, _numbers(labels.size), labels, len(totals)), coarse
+    coarse = State(_numbers(totals.shape[0]), state.objective._replace(masses=totals))
+    return labels, group(level, _numbers(labels.size), labels, totals.shape[0]), coarse
 
 
 def _numbers(count: int) -> Ids:
