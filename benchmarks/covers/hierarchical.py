@@ -13,7 +13,7 @@ def _divisive(*larger):
 
 
 CASES = [
-    Case("conga", _true_count, timed_on="football", inputs=_divisive("yeast-collins")),
+    Case("conga", _true_count, timed_on="football", inputs=_divisive()),
     Case("congo", _true_count, timed_on="football", inputs=_divisive("yeast-collins", "olfr-1000-0.1")),
     Case("hierarchical_link_community", ours_only={"weight": None}, limit=8),
 ]

@@ -14,8 +14,7 @@ from numba.typed import List
 from coterie.core.arrays import Flags, Floats, Floats32, Ids
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import inline, kernel, tight_kernel
-from coterie.kernels.lanes import add_scaled, row_product, squared_distance
-from coterie.kernels.products import LANES, zero_columns
+from coterie.kernels.lanes import LANES, add_scaled, row_product, squared_distance, zero_rows
 from coterie.kernels.tally import Tally, add, take
 
 _VALUES, _POSITIONS = types.float32[::1], types.uint32[::1]
@@ -50,8 +49,8 @@ class Walks(NamedTuple):
             (staying * inverse_roots**2).astype(np.float32),
             inverse_roots.astype(np.float32),
             n_steps,
-            zero_columns(n_nodes, LANES).ravel(),
-            zero_columns(n_nodes, LANES).ravel(),
+            zero_rows(n_nodes),
+            zero_rows(n_nodes),
             np.empty(n_nodes + 1, np.uint32),
             np.zeros(n_nodes, bool),
         )

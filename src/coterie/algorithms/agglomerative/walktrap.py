@@ -23,7 +23,7 @@ from coterie.core.workers import require_memory
 from coterie.kernels.edge_ids import number_edges
 from coterie.kernels.heap import Heap, heap_remove, heap_set
 from coterie.kernels.hierarchy import cut_into, scored_by_modularity
-from coterie.kernels.products import LANES
+from coterie.kernels.lanes import LANES
 from coterie.kernels.scaling import unit_free
 
 _WORK_A_CALL = 2**28
