@@ -110,7 +110,7 @@ def test_first_splits_are_igraphs_where_threads_share_the_work():
 @pytest.mark.parametrize("height", [3, 1000])
 def test_shared_steps_do_not_depend_on_threads(height):
     graph = nx.powerlaw_cluster_graph(330, 3, 0.7, seed=1)
-    one, three = (congo(graph, 10, height, threads=threads).dendrogram for threads in (1, 3))
+    one, three = (congo(graph, 2, height, threads=threads).dendrogram for threads in (1, 3))
     assert np.array_equal(one.merges, three.merges)
 
 
@@ -152,8 +152,8 @@ def test_a_listener_sees_progress_and_can_stop_the_work():
 
 
 def test_a_hub_too_large_for_memory_is_refused():
-    with pytest.raises(InputError, match=r"degree 500,000.*slpa"):
-        congo(np.column_stack((np.zeros(500_000, int), np.arange(1, 500_001))).tolist())
+    with pytest.raises(InputError, match=r"degree 300,000.*slpa"):
+        congo([(0, leaf) for leaf in range(1, 300_001)])
 
 
 def test_paths_too_many_to_count_are_refused():

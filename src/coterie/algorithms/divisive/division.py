@@ -146,7 +146,11 @@ def _take_light_steps(network: Network, region: Region, search: Search, state: _
     ):
         if _splits_next(state):
             first, second, reach = state.nodes.items[0], np.uint32(state.counts[_N_NODES]), network.height
-            split_betweenness(network, state.scores[0], state.sides, first)  # While the scores stand.
+            key = -rounded(split_betweenness(network, state.scores[0], state.sides, first))
+            work += 4 * np.int64(network.stops[first] - network.starts[first]) ** 2
+            if key != state.nodes.keys[0]:  # It was queued under a bound.
+                heap_set(state.nodes, first, key)
+                continue
         else:
             edge = state.edges.items[0]
             first, second, reach = network.ends[edge, 0], network.ends[edge, 1], network.height - 1
@@ -158,7 +162,8 @@ def _take_light_steps(network: Network, region: Region, search: Search, state: _
             count_paths(network, region, search, np.int64(0), n_sources, -1.0, state.scores[0])
         _change(network, region, state)
         count_paths(network, region, search, np.int64(0), n_sources, 1.0, state.scores[0])
-        work += n_sources * n_slots + _requeue(network, region, state)
+        _requeue(network, region, state)
+        work += n_sources * n_slots
     return 0
 
 
@@ -189,25 +194,22 @@ def _change(network: Network, region: Region, state: _State) -> None:
 
 
 @tight_kernel
-def _requeue(network: Network, region: Region, state: _State) -> int:
-    """Bring the heaps up to date with the scores, and return the work that it took."""
-    scores, work = state.scores[0], 0
+def _requeue(network: Network, region: Region, state: _State) -> None:
+    """Bring the heaps up to date with the scores. A node is queued under a bound on its split."""
     for node in region.nodes[: region.extent[0]]:
         if not region.is_changed[node] and region.distances[node]:
             continue
-        region.is_changed[node] = False
+        region.is_changed[node], on_edges = False, 0.0
         for slot in range(*slots_of(network, node)):
             edge = network.edges[slot]
-            key = -rounded(scores[edge])
+            key = -rounded(state.scores[0, edge])
             if np.isnan(key):
                 state.counts[_HAS_OVERFLOWED] = 1
-                return work
+                return
             if state.edges.slots[edge] == NO_ID or state.edges.keys[state.edges.slots[edge]] != key:
                 heap_set(state.edges, edge, key)
-        degree = np.int64(network.stops[node] - network.starts[node])
-        if network.squares.size and degree >= _LEAST_DEGREE_TO_SPLIT:
-            heap_set(state.nodes, node, -rounded(split_betweenness(network, scores, state.sides, node)))
-            work += 4 * degree**2
+            on_edges += state.scores[0, edge]
+        if network.squares.size and network.stops[node] - network.starts[node] >= _LEAST_DEGREE_TO_SPLIT:
+            heap_set(state.nodes, node, -rounded(on_edges / 2))  # A path through it takes two edges.
         else:
             heap_remove(state.nodes, node)
-    return work
