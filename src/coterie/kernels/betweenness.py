@@ -110,6 +110,11 @@ def slots_of(network: Network, node: int) -> tuple[np.uint64, np.uint64]:
 
 
 @inline
+def degree_of(network: Network, node: int) -> np.int64:
+    return np.int64(network.stops[node] - network.starts[node])
+
+
+@inline
 def flows_from(network: Network, node: int, slot: int) -> np.uint64:
     """Return where the flows through a node from one slot start; add the rank of the other slot."""
     origin = network.origins[node]
@@ -128,7 +133,7 @@ def surround(network: Network, region: Region, first: np.uint32, second: np.uint
         node = nodes[head]
         head += 1
         n_sources += 2 * distances[node] <= reach
-        n_slots += np.int64(network.stops[node] - network.starts[node])
+        n_slots += degree_of(network, node)
         if distances[node] < reach:
             for slot in range(*slots_of(network, node)):
                 neighbor = network.neighbors[slot]

@@ -71,8 +71,9 @@ def heap_clear(heap: Heap) -> None:
 @inline
 def child_range(slot: int, size: int) -> tuple[int, int]:
     """Return the bounds of a slot's children, for `range(*...)`. None has a smaller key than it."""
-    first = slot * np.int64(_CHILDREN) + 1
-    return first, min(first + np.int64(_CHILDREN), size)
+    n_children = int(np.int64(_CHILDREN))
+    first = slot * n_children + 1
+    return first, min(first + n_children, size)
 
 
 @inline
@@ -95,7 +96,7 @@ def _settle(heap: Heap, slot: np.uint64, item: int, key: float) -> None:
         least = slot * _CHILDREN + _ONE
         for child in range(least + _ONE, min(least + _CHILDREN, size)):
             if _precedes(keys[child], items[child], keys[least], items[least]):
-                least = child
+                least = np.uint64(child)
         if not _precedes(keys[least], items[least], key, item):
             break
         keys[slot], items[slot], slots[items[least]] = keys[least], items[least], slot

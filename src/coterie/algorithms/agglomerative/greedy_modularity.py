@@ -131,7 +131,7 @@ def _merge_some(
     while heap.size[0] and work < _WORK_A_CALL and rows.end[0] + 2 * n_nodes <= rows.neighbors.size:
         grower = heap_pop(heap)
         size = _add_row(communities, rows, front, grower, grower, np.uint64(0))
-        work += 8 * rows.sizes[grower]
+        work += 8 * int(rows.sizes[grower])
         best, best_gain = np.uint64(0), -np.inf
         for slot in range(size):
             gain = _gain(communities, front, grower, slot)
@@ -139,7 +139,7 @@ def _merge_some(
                 gain > best_gain
                 and communities.changed_at[front.neighbors[slot]] < communities.changed_at[grower]
             ):
-                best, best_gain = slot, gain
+                best, best_gain = np.uint64(slot), gain
         while (
             best_gain > -np.inf and (not heap.size[0] or -best_gain <= heap.keys[0]) and work < _WORK_A_CALL
         ):
@@ -226,13 +226,13 @@ def _best_slot(
     likeliest, highest = np.uint64(0), -np.inf
     for block in range(n_blocks):
         if front.bounds[block] > highest:
-            likeliest, highest = block, front.bounds[block]
+            likeliest, highest = np.uint64(block), front.bounds[block]
     best, best_gain = _scan_block(communities, front, grower, likeliest, size)
     for block in range(n_blocks):
         if front.bounds[block] > best_gain:
             slot, gain = _scan_block(communities, front, grower, block, size)
             if gain > best_gain:
-                best, best_gain = slot, gain
+                best, best_gain = np.uint64(slot), gain
     return best, best_gain
 
 
@@ -244,7 +244,7 @@ def _scan_block(
     for slot in range(best, min(best + _BLOCK, size)):
         gain = _gain(communities, front, grower, slot)
         if gain > best_gain:
-            best, best_gain = slot, gain
+            best, best_gain = np.uint64(slot), gain
     front.bounds[block] = best_gain
     return best, best_gain
 

@@ -17,6 +17,7 @@ from coterie.kernels.betweenness import (
     Region,
     Search,
     count_paths,
+    degree_of,
     gather_scores,
     slots_of,
     surround,
@@ -147,7 +148,7 @@ def _take_light_steps(network: Network, region: Region, search: Search, state: _
         if _splits_next(state):
             first, second, reach = state.nodes.items[0], np.uint32(state.counts[_N_NODES]), network.height
             key = -rounded(split_betweenness(network, state.scores[0], state.sides, first))
-            work += 4 * np.int64(network.stops[first] - network.starts[first]) ** 2
+            work += 4 * degree_of(network, first) ** 2
             if key != state.nodes.keys[0]:  # It was queued under a bound.
                 heap_set(state.nodes, first, key)
                 continue
@@ -209,7 +210,7 @@ def _requeue(network: Network, region: Region, state: _State) -> None:
             if state.edges.slots[edge] == NO_ID or state.edges.keys[state.edges.slots[edge]] != key:
                 heap_set(state.edges, edge, key)
             on_edges += state.scores[0, edge]
-        if network.squares.size and network.stops[node] - network.starts[node] >= _LEAST_DEGREE_TO_SPLIT:
+        if network.squares.size and degree_of(network, node) >= _LEAST_DEGREE_TO_SPLIT:
             heap_set(state.nodes, node, -rounded(on_edges / 2))  # A path through it takes two edges.
         else:
             heap_remove(state.nodes, node)

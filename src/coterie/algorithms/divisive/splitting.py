@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Ids, Ints
 from coterie.core.jit import inline, tight_kernel
-from coterie.kernels.betweenness import Network, flows_from, slots_of
+from coterie.kernels.betweenness import Network, degree_of, flows_from, slots_of
 
 
 class Sides(NamedTuple):
@@ -36,7 +36,7 @@ def rounded(score: float) -> float:
 @tight_kernel
 def split_betweenness(network: Network, scores: Floats, sides: Sides, node: np.uint32) -> float:
     """Merge the groups with the least flow between them until two are left, and return their flow."""
-    start, width = np.int64(network.starts[node]), np.int64(network.stops[node] - network.starts[node])
+    start, width = np.int64(network.starts[node]), degree_of(network, node)
     flows, groups, ranks = sides.flows, sides.groups, network.ranks[start : start + width]
     for row in range(width):
         groups[row] = row

@@ -18,7 +18,7 @@ from coterie.kernels.hierarchy import link_in_order, merged_totals, pairs_togeth
 from coterie.kernels.tally import Tally, add, take
 
 _WORK_A_CALL = 2**26
-_GRID = 2.0**40  # Similarities are rounded to it, so that the order of a sum cannot break a tie.
+_GRID = 1e12  # Similarities are rounded to it, so that the order of a sum cannot break a tie.
 
 
 @algorithm(kind="edge", isolated="uncovered")
@@ -111,7 +111,7 @@ def _add_nodes(
     csr: Csr, diagonal: Floats, squares: Floats, trees: _Trees, tally: Tally, to_node: Floats, node: int
 ) -> int:
     """Compare each node with the earlier ones two steps away, and add it to its neighbors' trees."""
-    work = 0
+    work = np.int64(0)
     while node < diagonal.size and work < _WORK_A_CALL:
         n_keys = np.uint64(0)
         for arc in range(*arc_range(csr, node)):
