@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -115,6 +116,10 @@ class Runs:
             measure = self.scores.get(column)
             higher_is_better = column != "seconds" and (measure is None or measure.higher_is_better)
         return Ranks(self._frame, column, higher_is_better)
+
+    def plot(self, x: str | None = None, y: Any = None, *, ax: Any = None, path: Any = None) -> Any:
+        """Draw each method's mean of `y` against `x` with 95% intervals; see `viz.plot_runs`."""
+        return resolve_name("coterie.viz:plot_runs")(self, x, y, ax=ax, path=path)
 
     def __len__(self) -> int:
         return self._frame.height

@@ -17,7 +17,7 @@ from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.nodes import Nodes
-from coterie.core.summary import summarize
+from coterie.core.summary import as_html, summarize
 
 if TYPE_CHECKING:
     from coterie.core.dendrogram import Dendrogram
@@ -174,6 +174,9 @@ class Clustering:
     def to_json(self) -> str:
         """Return all but the graph as JSON, for `readwrite.read_community_from_json_string`."""
         return resolve_name("coterie.readwrite.clustering_json:to_json")(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def __repr__(self) -> str:
         found = counted(self.n_communities, "community", "communities")

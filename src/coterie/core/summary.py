@@ -1,10 +1,10 @@
 """A result in words."""
 
+from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coterie.core.arrays import Floats
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from coterie.core.clustering import Clustering
 
 _MEMBERS_SHOWN = 5
+_ROWS_IN_NOTEBOOK = 10
+_LEFT = 'style="text-align: left"'
 
 
 def summarize(found: "Clustering", top: int) -> str:
@@ -33,9 +35,11 @@ def summarize(found: "Clustering", top: int) -> str:
         lines.append(f"Sizes: largest {sizes.max():,}, median {np.median(sizes):g}, smallest {sizes.min():,}")
         if found.node_coverage < 1:
             lines.append(f"Coverage: {found.node_coverage:.1%} of the {found.member_noun}s")
-        lines += _largest_communities(
-            found, np.zeros(len(found.nodes)) if graph is None else graph.strengths, top
-        )
+        lines.append("Community     Size  Best-connected members")
+        lines += [
+            f"{number:>9} {size:>8,}  {names}" for number, size, names in _largest_communities(found, top)
+        ]
+        lines += _more(found, top)
     return "\n".join([*lines, *(f"Note: {note}" for note in found.notes)])
 
 
@@ -45,15 +49,36 @@ def _graph_used(found: "Clustering", graph: Graph) -> Graph:
     return graph.weighted_by(found.method_parameters.get("weight", "weight"))
 
 
-def _largest_communities(found: "Clustering", centrality: Floats, top: int) -> list[str]:
-    lines = ["Community     Size  Best-connected members"]
+def _largest_communities(found: "Clustering", top: int) -> list[tuple[int, int, str]]:
+    """Return the number, the size and the best-connected members of each."""
+    graph = None if found.snapshot is None else _graph_used(found, found.snapshot)
+    centrality = np.zeros(len(found.nodes)) if graph is None else graph.strengths
     starts, members = found.groups
+    rows = []
     for community in range(min(top, found.n_communities)):
         inside = members[starts[community] : starts[community + 1]]
         central = inside[np.argsort(-centrality[inside], kind="stable")[:_MEMBERS_SHOWN]]
         # Control characters in a name could drive the terminal.
         names = (name if name.isprintable() else ascii(name) for name in map(str, found.nodes.take(central)))
-        lines.append(f"{found.community_ids[community]:>9} {inside.size:>8,}  {', '.join(names)}")
-    if found.n_communities > top:
-        lines.append(f"... and {found.n_communities - top:,} more")
-    return lines
+        rows.append((found.community_ids[community], inside.size, ", ".join(names)))
+    return rows
+
+
+def _more(found: "Clustering", top: int) -> list[str]:
+    return [f"... and {found.n_communities - top:,} more"] if found.n_communities > top else []
+
+
+def as_html(found: "Clustering") -> str:
+    """Return the small table that a notebook shows."""
+    head, *notes = repr(found).splitlines()
+    rows = "".join(
+        f"<tr><td>{number}</td><td>{size:,}</td><td {_LEFT}>{escape(names)}</td></tr>"
+        for number, size, names in _largest_communities(found, _ROWS_IN_NOTEBOOK)
+    )
+    below = "".join(f"<div>{escape(line)}</div>" for line in [*_more(found, _ROWS_IN_NOTEBOOK), *notes])
+    # The classes keep a notebook's MathJax from reading names with dollar signs as formulas.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(head.strip("<>"))}</b><table><thead><tr>'
+        f"<th>Community</th><th>Size</th><th {_LEFT}>Best-connected members</th></tr></thead>"
+        f"<tbody>{rows}</tbody></table>{below}</div>"
+    )

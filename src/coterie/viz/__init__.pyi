@@ -1,2 +1,13 @@
+from .community_graph import plot_community_graph as plot_community_graph
+from .distributions import plot_com_properties_relation as plot_com_properties_relation
+from .distributions import plot_com_stat as plot_com_stat
+from .matrices import plot_adjacency as plot_adjacency
+from .matrices import plot_sim_matrix as plot_sim_matrix
+from .network import plot_network_clusters as plot_network_clusters
+from .network import plot_network_highlighted_clusters as plot_network_highlighted_clusters
 from .page.document import report as report
 from .page.document import report_html as report_html
+from .ranks import plot_critical_difference as plot_critical_difference
+from .studies import plot_runs as plot_runs
+from .studies import plot_scoring as plot_scoring
+from .tree import plot_dendrogram as plot_dendrogram

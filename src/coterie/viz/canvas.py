@@ -143,11 +143,11 @@ def style_chart(ax: Axes, title: str, x_name: str, y_name: str) -> None:
     ax.set_axisbelow(True)
 
 
-def set_categories(ax: Axes, names: Sequence[object], axis: str = "x") -> None:
+def set_categories(ax: Axes, names: Sequence[object], axis: str = "x", *, slanted: bool = False) -> None:
     """Name the places 0, 1, 2 and so on of an axis. Names that would collide are slanted."""
     shown = [printable(name, 48) for name in names]
     options: dict[str, Any] = {"fontsize": 9}
-    if axis == "x" and 5.6 * max(map(len, shown)) * len(shown) > size_in_points(ax)[0]:
+    if slanted or (axis == "x" and 5.4 * max(map(len, shown)) * len(shown) > size_in_points(ax)[0]):
         options |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     side = ax.xaxis if axis == "x" else ax.yaxis
     side.set_ticks(range(len(shown)), shown, **options)
@@ -155,7 +155,7 @@ def set_categories(ax: Axes, names: Sequence[object], axis: str = "x") -> None:
 
 
 def add_legend(
-    ax: Axes, handles: Sequence[Artist], names: Sequence[object], title: str | None = None
+    ax: Axes, handles: Sequence[Artist], names: Sequence[object], title: str | None = None, **spacing: Any
 ) -> None:
     """Put a legend beside the axes, where it covers nothing."""
     # Names are set afterwards, as some Matplotlib versions drop those that start with an underscore.
@@ -170,6 +170,7 @@ def add_legend(
         title_fontsize=9,
         alignment="left",
         ncols=1 + len(handles) // 25,
+        **spacing,
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(printable(name, 48))

@@ -18,7 +18,7 @@ _LEAST_PIVOTS = 40
 
 def with_margins(radii: Floats) -> Floats:
     """Return the radii within which no other disc may lie."""
-    return 1.08 * radii + 0.09 * np.sqrt(np.square(radii).mean()) + 0.25
+    return 1.04 * radii + 0.1 * np.sqrt(np.square(radii).mean()) + 0.3
 
 
 def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
@@ -36,9 +36,13 @@ def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Point
 
 def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
     shares = links / links.max(axis=1, keepdims=True)
-    lengths = np.add.outer(radii, radii) * (1.9 - np.sqrt(np.maximum(shares, shares.T)))
+    # Lengths that grew with the radii would drive the large communities to the rim.
+    lengths = 2 * np.sqrt(np.square(radii).mean()) * (np.maximum(shares, shares.T) + 0.03) ** -0.3
     centers = embed(csr_array(np.where(links > 0, lengths, 0)), radii.size, rng)
-    centers *= 0.8
+    crowding = np.add.outer(radii, radii) / (
+        np.abs(np.subtract.outer(centers, centers)) + np.diag(np.full(radii.size, np.inf))
+    )
+    centers *= min(1, np.quantile(crowding.max(axis=1), 0.25))
     for _ in range(12):  # Growing in steps keeps the order that one hard push would scramble.
         if separate(centers, radii, 40) < 1.02:
             break
@@ -83,8 +87,11 @@ def _fill_disc(edges: csr_array, rng: np.random.Generator) -> Points:
     evenness = np.clip((n_nodes - 8) / 60, 0, 0.8)
     reach = np.sqrt(n_nodes) - 0.5
     points = reach * (evenness * even + (1 - evenness) * radii / radii.max()) * np.exp(1j * np.angle(points))
-    separate(points, np.full(n_nodes, 0.56 * NODE_ROOM), 60)
-    return points * min(1, (reach + 0.2) / np.abs(points).max()) / np.sqrt(n_nodes)
+    for _ in range(4):
+        separate(points, np.full(n_nodes, 0.64 * NODE_ROOM), 15)
+        points /= np.maximum(1, np.abs(points) / (reach + 0.15))
+    separate(points, np.full(n_nodes, 0.5 * NODE_ROOM), 15)
+    return points / max(np.sqrt(n_nodes), np.abs(points).max() + 0.3)
 
 
 def face(points: Points, pulls: Points, owners: Ints) -> Points:

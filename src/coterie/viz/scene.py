@@ -79,8 +79,10 @@ class Scene:
 
     @property
     def title(self) -> str:
-        by = f" found by {self.found.method_name}" if self.found.method_name else ""
-        return f"{count_communities(self.found.n_communities)}{by} in {counted(self.graph.n_nodes, 'node')}"
+        by = f" ({self.found.method_name})" if self.found.method_name else ""
+        return (
+            f"{count_communities(self.found.n_communities)} among {counted(self.graph.n_nodes, 'node')}{by}"
+        )
 
     @property
     def notes(self) -> list[str]:

@@ -1,0 +1,145 @@
+"""The network of communities."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Gt
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from coterie.core.coerce import ClusteringLike
+from coterie.core.convert import GraphLike
+from coterie.core.errors import counted
+from coterie.core.parameters import Parameter
+from coterie.viz import marks
+from coterie.viz.canvas import Destination, Size, add_legend, drawing, set_caption, set_title
+from coterie.viz.labels import Labeler, frame
+from coterie.viz.network import write_weights
+from coterie.viz.scene import Scene
+
+_SHOWN_BY_DEFAULT = 150
+_LINKS_A_COMMUNITY = 3
+_LEAST_LINKS = 45
+_FILL = 0.6  # The share of its room's radius that a disc takes; the rest shows the links.
+
+
+def plot_community_graph(
+    graph: GraphLike,
+    partition: ClusteringLike = None,
+    figsize: Size = (8, 8),
+    node_size: float | None = None,
+    plot_overlaps: bool = True,
+    plot_labels: bool = True,
+    cmap: Any = None,
+    top_k: int | None = None,
+    min_size: int | None = None,
+    show_edge_weights: bool | None = None,
+    show_edge_widths: bool = True,
+    show_node_sizes: bool = True,
+    *,
+    seed: int = 0,
+    ax: Axes | None = None,
+    path: Destination = None,
+) -> Axes:
+    """Draw a disc a community and a line for the edges between two, and return the axes.
+
+    Parameters
+    ----------
+    graph, partition, figsize, cmap, min_size, seed, ax, path
+        As in `plot_network_clusters`.
+    node_size
+        The area of an average disc in square points. By default, what fits.
+    plot_overlaps
+        Whether a dotted line joins communities that share nodes.
+    plot_labels
+        Whether to name the communities.
+    top_k
+        How many of the largest communities to draw; by default 150, and at most 500.
+    show_edge_weights
+        Whether to write on a line the weight that it stands for. By default, up to 20 lines.
+    show_edge_widths, show_node_sizes
+        Whether that weight sets a line's width, and a community's size its disc's area.
+    """
+    node_size = Parameter("node_size", Annotated[float, Gt(0)] | None, None, "").check(node_size, "A plot")
+    top_k = _SHOWN_BY_DEFAULT if top_k is None else top_k
+    scene = Scene(graph, partition, top_k=top_k, min_size=min_size, cmap=cmap, seed=seed)
+    centers, rooms = scene.discs(scene.sizes if show_node_sizes else np.full(scene.n_shown, 10))
+    colors = scene.colors(centers, rooms)[:-1]
+    first, second = scene.strongest_links(max(_LEAST_LINKS, _LINKS_A_COMMUNITY * scene.n_shown))
+    weights = scene.links[first, second]
+    shared = np.triu((scene.shares.T @ scene.shares).toarray(), 1) * plot_overlaps
+    sharing = np.argsort(-shared, axis=None)[: min(np.count_nonzero(shared), first.size + scene.n_shown)]
+    notes = _notes(
+        scene, first.size, sharing.size, np.count_nonzero(shared), show_edge_widths, show_node_sizes
+    )
+
+    is_few = scene.n_shown <= 15
+    with drawing(ax, path, figsize) as ax:
+        frame(ax, centers, 0.8 * rooms)
+        set_title(ax, scene.title)
+        caption = set_caption(ax, notes)
+        key_sizes = _key_sizes(scene) if show_node_sizes and not (is_few and plot_labels) else []
+        _add_size_key(ax, key_sizes, np.full(len(key_sizes), 4.0))  # To reserve its room.
+        labeler = Labeler(ax)
+        fitting = min(_FILL * labeler.scale, 40 / rooms.max())
+        radii = rooms * (fitting if node_size is None else np.sqrt(node_size / np.mean(rooms**2)) / 2)
+        _add_size_key(ax, key_sizes, np.sqrt(np.divide(key_sizes, scene.sizes[0])) * radii[0])
+        heaviest = 7 if is_few else 4
+        widths = 0.35 + heaviest * weights / weights.max(initial=1e-300) if show_edge_widths else 1
+        marks.add_lines(ax, centers[first], centers[second], colors=[("#707070", 0.5)], linewidths=widths)
+        ends = (centers[end] for end in np.divmod(sharing, scene.n_shown))
+        marks.add_lines(ax, *ends, colors="black", linewidths=1, linestyles=":")
+        marks.draw_nodes(ax, centers, radii, colors)
+        labeler.avoid(centers, radii)
+        for place in range(scene.n_shown * plot_labels):
+            name, center, radius = scene.names[scene.shown[place]], centers[place], radii[place]
+            size = counted(scene.sizes[place], "node") * is_few
+            is_inside = labeler.inside(
+                name, center, radius, colors[place], np.clip(0.9 * radius, 6, 12), size
+            )
+            if not is_inside and place < 40:
+                labeler.beside(name, center, radius, 8)
+        if first.size <= 20 if show_edge_weights is None else show_edge_weights:
+            along = centers[second] - centers[first]
+            middles = (
+                centers[first]
+                + along / 2
+                + np.sign(along) * (radii[first] - radii[second]) / 2 / labeler.scale
+            )
+            caption.remove()
+            set_caption(ax, notes + write_weights(labeler, middles, weights))
+    return ax
+
+
+def _notes(
+    scene: Scene, n_links: int, n_dotted: int, n_sharing: int, has_widths: bool, has_sizes: bool
+) -> list[str]:
+    amount = "total weight of the" if scene.graph.weighted else "number of"
+    n_all = np.count_nonzero(scene.links) // 2
+    sentences = {
+        "A disc's area shows a community's size.": has_sizes,
+        f"A line's width shows the {amount} edges between two communities.": has_widths and n_links,
+        "Both directions count.": scene.graph.directed and n_links,
+        "Negative edges are left out.": scene.graph.negative_edge,
+        f"Lines: each community's strongest, {n_links:,} of {n_all:,}.": n_links < n_all,
+        "Dotted lines join communities that share nodes.": n_dotted,
+        f"They are the {n_dotted:,} largest of {n_sharing:,} overlaps.": n_dotted < n_sharing,
+    }
+    return [*(sentence for sentence, applies in sentences.items() if applies), *scene.notes]
+
+
+def _key_sizes(scene: Scene) -> list[int]:
+    """Pick round sizes for the key, from near the smallest community's to near half of the largest."""
+    rounds = np.outer(10 ** np.arange(10), (1, 2, 5)).ravel()
+    ends = (scene.sizes[-1], max(scene.sizes[-1], scene.sizes[0] // 2))
+    return sorted({int(rounds[rounds <= size][-1]) for size in ends})
+
+
+def _add_size_key(ax: Axes, sizes: list[int], radii: Any) -> None:
+    if sizes:
+        style: dict[str, Any] = {"marker": "o", "linestyle": "", "fillstyle": "none", "color": "#707070"}
+        room = max(2.0, radii.max() / 4)  # A legend's lengths count in its font size.
+        rings = [Line2D([], [], markersize=2 * radius, **style) for radius in radii]
+        add_legend(
+            ax, rings, [f"{size:,}" for size in sizes], "Nodes", handlelength=room, labelspacing=room / 1.5
+        )
