@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from coterie.algorithms.multilevel.demands import Demands
+from coterie.algorithms.multilevel.demands import NO_DEMANDS, Demands
 from coterie.algorithms.multilevel.evolution import Effort
 from coterie.algorithms.multilevel.objectives.potts import CrossedPotts, Potts
 from coterie.algorithms.multilevel.optimiser.objective import Objective
@@ -15,6 +15,11 @@ from coterie.core.errors import InputError
 from coterie.core.graph import Graph, Weight
 from coterie.core.parameters import Count, Positive, Resolution, Seed, Threads
 from coterie.core.registry import algorithm
+
+# Leiden's first moves are made at this resolution, so that no hub gathers a huge community before
+# the small groups have formed. That raises the final modularity, most on graphs with hubs.
+_OPENING_RESOLUTION = 30.0
+_OPENING_FROM_NODES = 1000
 
 
 @algorithm(directed=True)
@@ -54,7 +59,8 @@ def leiden(
     -----
     O(m) time and memory a level. Each level moves nodes, splits every community into
     well-connected parts and makes those the next level's nodes [1]_. A node draws its part among
-    those within 5% of the best gain; the paper's draw depends on the unit of the weights.
+    those within 5% of the best gain; the paper's draw depends on the unit of the weights. On a
+    large graph the very first moves use a high resolution, which gives a better start.
 
     References
     ----------
@@ -187,6 +193,12 @@ def _raise_modularity(
     graph: Graph, resolution: float, start: ClusteringLike, **options: Any
 ) -> NodeClustering:
     problem = Problem(graph)
-    found, value = problem.solve(modularity_objective(problem, resolution), "modularity", start, **options)
+    objective = modularity_objective(problem, resolution)
+    is_plain_leiden = (
+        start is None and options.get("refined", True) and not options.get("demands", NO_DEMANDS).are_made
+    )
+    if is_plain_leiden and graph.n_nodes >= _OPENING_FROM_NODES and resolution < _OPENING_RESOLUTION:
+        options["opening"] = modularity_objective(problem, _OPENING_RESOLUTION)
+    found, value = problem.solve(objective, "modularity", start, **options)
     found.details["quality"] = float(value * problem.unit + graph.loops.sum()) / (graph.total_weight or 1)
     return found

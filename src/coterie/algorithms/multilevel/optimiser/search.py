@@ -20,8 +20,9 @@ _MAX_SWEEPS = 100
 _MAX_ITERATIONS = 200  # Of a search that runs until nothing improves.
 
 # A level is left once a sweep gains less than this share of all gains so far, per reading of as
-# many arcs as the graph has. The next level makes up for most of what the first one leaves.
-_LEAST_YIELD_FIRST_LEVEL, _LEAST_YIELD = 0.03, 0.002
+# many arcs as the graph has.
+_LEAST_YIELD = 0.01
+_LEAST_OPENING_YIELD = 0.3  # The opening only has to form small groups.
 _FREE_ARCS = 20_000  # Sweeps this short go on until no node moves.
 _CHEAP_LEVEL = 4  # Leiden iterates twice on a level with this many times fewer arcs than the graph.
 
@@ -58,19 +59,28 @@ def improve(
     seed: int | None = 0,
     threads: int | None = None,
     split_pieces: bool = True,
+    opening: Objective | None = None,
     label: str = "Moving nodes",
 ) -> State:
     """Use up a state to find a better one, by Leiden if `refined` and else by Louvain.
 
     With `n_iterations=-1` the search ends when an iteration gains nothing. Without a `seed`, nodes
     are visited in their own order. `split_pieces` parts a disconnected community even at no gain.
+    `opening` has the same masses as the objective, and stands in for it in the first moves.
     """
     limit = _MAX_ITERATIONS if n_iterations < 0 else n_iterations
     with Workers(threads) as workers, Progress(label, None if n_iterations < 0 else limit) as progress:
-        search = _Search(Team(workers, progress, state.labels.size), level, refined, split_pieces, seed)
+        search = _Search(
+            Team(workers, progress, state.labels.size), level.n_arcs, refined, split_pieces, seed
+        )
         for iteration in range(limit if state.labels.size else 0):
             gained_before = search.gained
-            state = search.iterate(level, state, revisit=refined and iteration < limit - 1)
+            state = search.iterate(
+                level,
+                state,
+                revisit=refined and iteration < limit - 1,
+                opening=None if iteration else opening,
+            )
             progress.advance()
             if n_iterations < 0 and search.gained == gained_before:
                 break
@@ -96,19 +106,24 @@ def _compacted(labels: Ids, objective: Objective) -> State:
 
 
 class _Search:
-    def __init__(
-        self, team: Team, first_level: Level, refined: bool, split_pieces: bool, seed: int | None
-    ) -> None:
-        self._team, self._first_level, self._refined = team, first_level, refined
+    def __init__(self, team: Team, n_arcs: int, refined: bool, split_pieces: bool, seed: int | None) -> None:
+        self._team, self._n_arcs, self._refined = team, n_arcs, refined
         self._split_pieces, self._shuffled = split_pieces, seed is not None
         self._random = random.Random(seed or 0)
         self.gained = 0.0
 
-    def iterate(self, level: Level, state: State, *, revisit: bool) -> State:
+    def iterate(
+        self, level: Level, state: State, *, revisit: bool, opening: Objective | None = None
+    ) -> State:
         """Climb from this level until each community is one node, and return the state here."""
         masses, part_maps = state.objective.masses, []
         while True:
-            state = self._move_nodes(level, state)
+            state = (
+                self._move_nodes(level, state, _LEAST_YIELD)
+                if opening is None
+                else self._open(level, state, opening)
+            )
+            opening = None
             if state.objective.totals.shape[0] == state.labels.size:
                 break
             parts, grouping, state = (
@@ -120,7 +135,7 @@ class _Search:
                     state = State(_numbers(parts.size), state.objective.alone())
                 break
             level = contract(self._team, level, parts, grouping)
-            if revisit and _FREE_ARCS < level.n_arcs < self._first_level.n_arcs / _CHEAP_LEVEL:
+            if revisit and _FREE_ARCS < level.n_arcs < self._n_arcs / _CHEAP_LEVEL:
                 state, revisit = self.iterate(level, state, revisit=False), False
         labels = state.labels
         for parts in reversed(part_maps):
@@ -135,20 +150,24 @@ class _Search:
             return _numbers(level.starts.size)
         return visiting_order(level, self._draw_seed(), windowed=windowed)
 
-    def _move_nodes(self, level: Level, state: State) -> State:
+    def _open(self, level: Level, state: State, opening: Objective) -> State:
+        labels, moved = self._move_nodes(
+            level, State(state.labels, opening._replace(totals=state.objective.totals)), _LEAST_OPENING_YIELD
+        )
+        state = State(labels, state.objective._replace(totals=moved.totals))
+        return state if len(moved.totals) < labels.size else self._move_nodes(level, state, _LEAST_YIELD)
+
+    def _move_nodes(self, level: Level, state: State, least_yield: float) -> State:
         labels, totals = state.labels, state.objective.totals
         objective = state.objective._replace(totals=padded(totals, labels.size + SPARE_LABELS))
         sweeper = Sweeper(
             self._team, level, objective, labels, totals.shape[0], self._order(level, windowed=True)
         )
-        least_yield = _LEAST_YIELD_FIRST_LEVEL if level is self._first_level else _LEAST_YIELD
         for _ in range(_MAX_SWEEPS):
             gain, n_arcs = sweeper.sweep()
             self.gained += gain
             work = n_arcs + labels.size // 4  # Finding who is awake takes time too.
-            if not gain or (
-                work > _FREE_ARCS and gain * self._first_level.n_arcs < least_yield * self.gained * work
-            ):
+            if not gain or (work > _FREE_ARCS and gain * self._n_arcs < least_yield * self.gained * work):
                 break
         return _compacted(labels, objective)
 
