@@ -36,7 +36,7 @@ def _contenders(data):
 CASES = {
     "markov_clustering": Case(
         _contenders,
-        ("lfr-1000", "lfr-10000", "power-grid", "pgp", "ca-condmat", "ego-facebook", "email-enron"),
+        ("lfr-1000", "lfr-10000", "power-grid", "pgp", "ca-condmat", "ego-facebook"),
         "NMI with coterie",
         repeats=1,
     )

@@ -8,6 +8,7 @@ quality  single queries beside CDlib, each scored against the true community tha
 import contextlib
 import functools
 import io
+import os
 import statistics
 import time
 from types import SimpleNamespace
@@ -82,18 +83,20 @@ def _quality(name, given):
     with contextlib.redirect_stdout(io.StringIO()):
         import cdlib.algorithms
 
-    def contender(label, library, graph):
+    def contender(label, library, graph, limit=None):
         def run(_):
+            if limit:  # This is a child process, and CDlib's solver is a program that prints.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             calls = (_ARGUMENTS[name](members) for members in _picked(given, 3 if name == "multicom" else 20))
             return [
                 members for call in calls for members in getattr(library, name)(graph, **call).communities
             ]
 
-        return Contender(label, run, lambda found: round(_f1(found, given), 3))
+        return Contender(label, run, lambda found: round(_f1(found, given), 3), limit)
 
     contenders = [
         contender("coterie", algorithms, given.coterie),
-        contender("CDlib", cdlib.algorithms, given.networkx),
+        contender("CDlib", cdlib.algorithms, given.networkx, limit=60),
     ]
     return f"{name}, {given.name}", compare(contenders, repeats=1)
 

@@ -15,11 +15,12 @@ from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory, spans
 from coterie.kernels.heap import Heap, heap_pop, heap_set
+from coterie.kernels.pagerank import pagerank
 from coterie.kernels.sets import distinct, sorted_members
 from coterie.kernels.sweep import ranked
 from coterie.kernels.tally import Tally, add, take
 
-_DAMPING = 0.85
+_RANK_TOLERANCE = 1e-10
 _WORK_A_CALL = 10**8
 _ARCS_A_TASK = 2**27  # A cluster can grow over the whole graph.
 _TOO_LARGE = "A cover that overlaps this much", "use lfm or slpa."
@@ -106,12 +107,9 @@ def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
 
 
 def _by_page_rank(csr: Csr) -> Ids:
-    adjacency, damped = csr.to_scipy(), _DAMPING / np.maximum(csr.degrees(), 1)
-    ranks, change = np.ones(csr.n_nodes), 1.0
-    while change > 1e-9:
-        before, ranks = ranks, adjacency @ (ranks * damped) + (1 - _DAMPING)
-        change = np.abs(before / ranks - 1).max(initial=0)
-    return ranked(np.arange(csr.n_nodes), ranks)
+    n_nodes = csr.n_nodes
+    ranks = pagerank(csr, np.zeros(n_nodes), csr.strengths(), np.ones(n_nodes), _RANK_TOLERANCE)
+    return ranked(np.arange(n_nodes), ranks)
 
 
 def _link_aggregate(csr: Csr, order: Ids) -> Groups:
