@@ -211,7 +211,7 @@ class Descent:
         order = changes.argsort(kind="stable")[: 2 * n_merges]
         roots = np.arange(n_blocks, dtype=np.uint32)
         choose_merges(order, self._proposals.targets, n_merges, in_pairs, roots, np.zeros(n_blocks, np.bool_))
-        return compacted([roots[fit.levels[0]], *fit.levels[1:]])
+        return compacted([roots.astype(np.int64)[fit.levels[0]], *fit.levels[1:]])
 
 
 def overlay(first: Ints, second: Ints) -> tuple[Ints, Ints]:

@@ -47,7 +47,7 @@ def _random_neighbor(network: Network, node: int, seed: int, draw: int) -> int:
     if arcs.weights.size:
         rival = first + random_below(seed, draw + 1, n_arcs)
         arc = rival if arcs.weights[rival] > arcs.weights[arc] else arc
-    return np.int64(arcs.neighbors[arc]) >> network.directed  # type: ignore[return-value]
+    return int(np.int64(arcs.neighbors[arc]) >> network.directed)
 
 
 @inline
@@ -63,7 +63,7 @@ def _most_linked(network: Network, blocks: Blocks, links: Links, home: int) -> i
     for key in links.tally.keys[: links.bounds[1]]:
         block = np.int64(key) >> network.directed
         if links.tally.sums[key] > most and block != home and block < blocks.sizes.size:
-            best, most = block, links.tally.sums[key]  # type: ignore[assignment]
+            best, most = int(block), links.tally.sums[key]
     return best
 
 
@@ -75,12 +75,12 @@ def _candidate(
     node = _random_member(blocks, item, seed, 0) if whole_block else item
     neighbor = _random_neighbor(network, node, seed, 1)
     if neighbor == node or attempt % 8 == 5:
-        return np.int64(random_below(seed, 3, blocks.firsts[1]))  # type: ignore[return-value]
+        return int(np.int64(random_below(seed, 3, blocks.firsts[1])))
     if attempt % 4 == 3:
-        return blocks.labels[neighbor]
+        return int(blocks.labels[neighbor])
     if attempt % 2 == 0:
         neighbor = _random_member(blocks, blocks.labels[neighbor], seed, 3)
-    return blocks.labels[_random_neighbor(network, neighbor, seed, 4)]
+    return int(blocks.labels[_random_neighbor(network, neighbor, seed, 4)])
 
 
 @tight_kernel
@@ -130,7 +130,7 @@ def visit(
                     network, blocks, item, whole_block, attempt, random_bits(item_seed, attempt)
                 )
             if whole_block and target == mover.home and n_tried == 0 and attempt == n_tries - 1:
-                target = (target + 1) % n_blocks
+                target = (target + 1) % n_blocks  # Every block must have a merge to offer.
             is_new = target != mover.home
             for earlier in tried[:n_tried]:
                 is_new &= earlier != target

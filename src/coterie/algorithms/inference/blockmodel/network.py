@@ -46,7 +46,7 @@ class Network(NamedTuple):
             ends = np.concatenate((sources, targets + 1)), np.concatenate((targets, sources + 1))
             arcs = merge_records(2 * loops.size, *ends, np.tile(arcs.weights, 2), directed=True).csr
         degrees = frozen(arcs.strengths() + (loops.repeat(2) if directed else 2 * loops), np.int64)
-        n_nodes, n_classes, classes = loops.size, 0, Csr.of(np.zeros(loops.size + 1), degrees[:0])
+        n_nodes, n_classes, classes = loops.size, 0, Csr.of(np.zeros(loops.size + 1, np.uint64), degrees[:0])
         if model == CORRECTED:
             kinds = 2 * degrees + np.tile((0, 1), n_nodes) if directed else degrees
             present = np.bincount(kinds) > 0
@@ -59,7 +59,7 @@ class Network(NamedTuple):
     def n_nodes(self) -> int:
         return self.loops.size
 
-    def edges_between(self, labels: Ints) -> tuple[Ints, Ints, Array]:
+    def edges_between(self, labels: Ints) -> tuple[Array, Array, Array]:
         """List the blocks at the two ends of each distinct edge, and its multiplicity."""
         sources, targets = self.arcs.arc_sources(), self.arcs.neighbors
         once = np.flatnonzero(sources % 2 == 0 if self.directed else sources < targets)
@@ -92,9 +92,10 @@ class Network(NamedTuple):
         """Return the part of the description length that no partition changes."""
         from scipy.special import gammaln
 
-        nats = gammaln(self.arcs.weights + 1).sum() / 2 + gammaln(self.loops + 1).sum()
+        nats = gammaln(self.arcs.weights + 1).sum() / 2 + gammaln(self.loops[self.loops > 1] + 1).sum()
         if not self.directed:
             nats += self.loops.sum() * math.log(2)
         if self.model == CORRECTED:
-            nats -= gammaln(self.degrees + 1).sum()
+            frequencies = np.bincount(self.degrees)
+            nats -= frequencies @ gammaln(np.arange(frequencies.size) + 1)
         return float(nats)

@@ -31,9 +31,8 @@ class Rows(NamedTuple):
     def empty(cls, n_rows: int, n_entries: int) -> Self:
         """Make room for `open_row` on every row, with this many entries in all, and for growth."""
         n_slots = 8 * (n_entries + n_rows)
-        by_row = (np.empty(n_rows, np.int64) for _ in range(3))
-        pool = (np.empty(n_slots, np.uint32) for _ in range(2))
-        return cls(*by_row, *pool, np.zeros(1, np.int64))  # type: ignore[call-arg, arg-type]
+        by_row, pool = np.empty((3, n_rows), np.int64), np.empty((2, n_slots), np.uint32)
+        return cls(by_row[0], by_row[1], by_row[2], pool[0], pool[1], np.zeros(1, np.int64))
 
 
 @inline
@@ -53,6 +52,7 @@ def _slot(rows: Rows, row: int, key: int) -> np.uint64:
     probe = np.int64(key) * _SPREAD
     while True:
         slot = np.uint64(start + (probe & mask))
+        # The key, or a free slot, in one branch: which of the two it is cannot be predicted.
         if min(rows.keys[slot] ^ np.uint32(key), rows.keys[slot] ^ np.uint32(_FREE)) == 0:
             return slot
         probe += 1
