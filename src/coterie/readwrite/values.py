@@ -17,7 +17,7 @@ from coterie.core.nodes import Nodes
 from coterie.readwrite.source import Source
 
 # Dataclasses that are stored field by field, with their modules. A file can name nothing else.
-RECORDS = {"Dendrogram": "coterie.core.dendrogram"}
+RECORDS = {"Changes": "coterie.core.lineage", "Dendrogram": "coterie.core.dendrogram"}
 
 _PLAIN = {str, int, bool, type(None)}
 _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
