@@ -12,7 +12,8 @@ import pytest
 
 from coterie import InputError
 from coterie.core.progress import Progress
-from coterie.execution.pools import JobCrashError, JobTimeoutError, Shared
+from coterie.execution.child import memory_limit
+from coterie.execution.pools import JobCrashError, JobMemoryError, JobTimeoutError, Shared
 from coterie.execution.running import open_pool, run_jobs
 from tests.processes import eventually, is_gone, start_script
 
@@ -39,6 +40,18 @@ def test_a_job_runs_in_another_process_whose_prints_and_reads_do_no_harm(pool):
     read, pid = job.result()
     assert read == ""
     assert pid != os.getpid()
+
+
+def test_a_job_that_grows_past_its_memory_limit_fails_alone(pool):
+    def hold(megabytes, seconds):
+        with memory_limit(100_000_000):
+            held = b"x" * (megabytes * 1_000_000)
+            time.sleep(seconds)
+        return len(held)
+
+    with pytest.raises(JobMemoryError, match="memory limit of 100 MB"):
+        pool.submit(hold, 200, 60).result()
+    assert pool.submit(hold, 80, 0.2).result() == 80_000_000
 
 
 def test_an_error_comes_back_with_its_traceback(pool):

@@ -92,7 +92,7 @@ class Method(Registered):
         return dict.fromkeys(["graph", *self.parameters, "weight", "seed", "threads"])
 
     def __call__(self, *positional: Any, **named: Any) -> Clustering:
-        given = self._bind(positional, named)
+        given = self.bind(positional, named)
         source, weight = given.pop("graph"), given.get("weight", OWN_WEIGHTS)
         arguments = self.check(given)
         graph = convert(source, weight)
@@ -107,7 +107,8 @@ class Method(Registered):
         found.notes = notes + found.notes
         return found
 
-    def _bind(self, positional: tuple[Any, ...], named: Mapping[str, Any]) -> dict[str, Any]:
+    def bind(self, positional: tuple[Any, ...], named: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the arguments of a call by their main names, the graph included."""
         if len(positional) > len(self._positional):
             raise InputError(
                 f"{self.name} takes only {', '.join(self._positional)} by position; name the rest."

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
+import psutil
+
 from coterie.core.errors import InputError
 from coterie.core.progress import listening
 from coterie.execution.pools import pickled
@@ -88,6 +90,19 @@ class Stopwatch:
                 self.seconds += time.perf_counter() - self._since
                 if self._limit is not None:
                     _send("limit", None)
+
+
+@contextmanager
+def memory_limit(n_bytes: int) -> Iterator[None]:
+    """Have this worker process killed if the block adds more than `n_bytes` to its resident memory.
+
+    The parent keeps watch, as a thread here could not while the work holds the GIL.
+    """
+    _send("memory", (n_bytes, psutil.Process().memory_info().rss + n_bytes))
+    try:
+        yield
+    finally:
+        _send("memory", None)
 
 
 class _Reporter:

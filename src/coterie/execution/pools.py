@@ -22,6 +22,10 @@ class JobTimeoutError(RuntimeError):
     """A job passed its time limit, and its process was killed."""
 
 
+class JobMemoryError(RuntimeError):
+    """A job passed its memory limit, and its process was killed."""
+
+
 class JobCrashError(RuntimeError):
     """The process that ran a job ended."""
 

@@ -22,7 +22,7 @@ import psutil
 
 from coterie.core.progress import Listener
 from coterie.execution.child import Reference, forward_messages
-from coterie.execution.pools import Job, JobCrashError, JobTimeoutError, Pool, Shared, pickled
+from coterie.execution.pools import Job, JobCrashError, JobMemoryError, JobTimeoutError, Pool, Shared, pickled
 
 # Ctrl-C reaches every process of a terminal, and is the parent's to handle.
 _START = (
@@ -120,7 +120,7 @@ class Worker:
             requests.flush()
 
     def _await_answer(self, cancelled: Callable[[], bool], listener: Listener) -> bytes:
-        limit, deadline = 0.0, None
+        limit, deadline, memory = 0.0, None, None
         while not cancelled():
             try:
                 kind, content = self._messages.get(timeout=_SECONDS_BETWEEN_CHECKS)
@@ -137,11 +137,20 @@ class Worker:
                 return content
             if kind == "progress":
                 listener(*content)
+            if kind == "memory":
+                memory = content
+            elif memory is not None:
+                self._check_memory(*memory)
             if kind == "limit":
                 limit, deadline = (content[0], time.monotonic() + content[1]) if content else (0.0, None)
             elif deadline is not None and time.monotonic() > deadline:
                 raise JobTimeoutError(f"Stopped at the timeout of {limit:g} s.")
         raise CancelledError
+
+    def _check_memory(self, limit: int, ceiling: int) -> None:
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(self._process.pid).memory_info().rss > ceiling:
+                raise JobMemoryError(f"Stopped at the memory limit of {limit / 1e6:,.0f} MB.")
 
 
 class ProcessPool(Pool):

@@ -29,6 +29,7 @@ _BLOCK = 2**24
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 _UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _max_bytes: ContextVar[int] = ContextVar("max_bytes", default=MAX_BYTES)
+_paths_allowed: ContextVar[bool] = ContextVar("paths_allowed", default=True)
 
 
 @contextmanager
@@ -39,6 +40,16 @@ def size_limit(n_bytes: int) -> Iterator[None]:
         yield
     finally:
         _max_bytes.reset(token)
+
+
+@contextmanager
+def without_paths() -> Iterator[None]:
+    """Within the block, read only open files, so that a stranger's text cannot name one."""
+    token = _paths_allowed.set(False)
+    try:
+        yield
+    finally:
+        _paths_allowed.reset(token)
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,8 @@ def open_source(path: PathLike, encoding: str | None = None) -> Source:
     try:
         if not isinstance(path, str | os.PathLike):
             data = _read_up_to(path, _max_bytes.get(), name)
+        elif not _paths_allowed.get():
+            raise InputError(f"Files cannot be opened by name here; send the data in place of {name!r}.")
         elif name == "-":
             name = "Standard input"
             data = _read_up_to(sys.stdin.buffer, _max_bytes.get(), name)
