@@ -7,8 +7,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
+from annotated_types import Ge, Le
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from coterie.core.errors import InputError, suggest
+from coterie.core.parameters import Parameter
 from coterie.readwrite.output import write_bytes
 
 Destination: TypeAlias = str | os.PathLike[str] | None
@@ -26,6 +28,8 @@ Size: TypeAlias = tuple[float, float]
 INK, FAINT_INK, RULE = "#222222", "#555555", "#e3e3e3"
 _DOTS_AN_INCH = 200
 _CAPTION_POINTS = 8
+_Inches: TypeAlias = Annotated[float, Ge(1), Le(100)]
+_FIGSIZE = Parameter("figsize", tuple[_Inches, _Inches], None, "")
 
 
 @contextmanager
@@ -35,6 +39,7 @@ def drawing(ax: Axes | None, path: Destination, figsize: Size = (6.4, 4.2)) -> I
     Only a figure that goes to no file is handed to pyplot, which shows it and keeps it alive.
     """
     format = None if path is None else _format_of(path)
+    figsize = _FIGSIZE.check(figsize, "A plot")
     if ax is not None and not isinstance(ax, Axes):
         raise InputError(f"ax takes one Matplotlib Axes, not a {type(ax).__name__}.")
     if ax is None and path is None:
@@ -67,7 +72,8 @@ def settle(ax: Axes) -> None:
     """Give the axes their final place, so that sizes in points can be related to the data."""
     figure = figure_of(ax)
     if engine := figure.get_layout_engine():
-        engine.execute(figure)
+        for _ in range(2):  # With a fixed aspect and a legend, one round is not enough.
+            engine.execute(figure)
     ax.apply_aspect()
 
 

@@ -18,6 +18,8 @@ from coterie.viz.network import write_weights
 from coterie.viz.scene import Scene
 
 _SHOWN_BY_DEFAULT = 150
+_LEAST_SHOWN = 30
+_VISIBLE_RATIO = 200  # A community so many times smaller than the largest would be a speck.
 _LINKS_A_COMMUNITY = 3
 _LEAST_LINKS = 45
 _FILL = 0.6  # The share of its room's radius that a disc takes; the rest shows the links.
@@ -54,14 +56,17 @@ def plot_community_graph(
     plot_labels
         Whether to name the communities.
     top_k
-        How many of the largest communities to draw; by default 150, and at most 500.
+        How many of the largest communities to draw; at most 500. By default up to 150, without specks.
     show_edge_weights
         Whether to write on a line the weight that it stands for. By default, up to 20 lines.
     show_edge_widths, show_node_sizes
         Whether that weight sets a line's width, and a community's size its disc's area.
     """
     node_size = Parameter("node_size", Annotated[float, Gt(0)] | None, None, "").check(node_size, "A plot")
-    top_k = _SHOWN_BY_DEFAULT if top_k is None else top_k
+    if top_k is None:
+        whole = Scene(graph, partition)
+        graph, partition, sizes = whole.graph, whole.found, whole.sizes[:_SHOWN_BY_DEFAULT]
+        top_k = max(_LEAST_SHOWN, np.count_nonzero(sizes * _VISIBLE_RATIO >= sizes[0]))
     scene = Scene(graph, partition, top_k=top_k, min_size=min_size, cmap=cmap, seed=seed)
     centers, rooms = scene.discs(scene.sizes if show_node_sizes else np.full(scene.n_shown, 10))
     colors = scene.colors(centers, rooms)[:-1]
@@ -75,7 +80,7 @@ def plot_community_graph(
 
     is_few = scene.n_shown <= 15
     with drawing(ax, path, figsize) as ax:
-        frame(ax, centers, 0.8 * rooms)
+        frame(ax, centers, 0.8 * rooms, max(len(scene.names[each]) for each in scene.shown))
         set_title(ax, scene.title)
         caption = set_caption(ax, notes)
         key_sizes = _key_sizes(scene) if show_node_sizes and not (is_few and plot_labels) else []

@@ -1,7 +1,6 @@
 """Names on a map, each where it covers no other name and no node."""
 
 import numpy as np
-from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
@@ -14,10 +13,12 @@ _SIDES = np.array([1j, -1j, 1, -1, 1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])
 _MOST_CHARACTERS = 28
 _PAD = 1.2
 _CLEAR = 5.0
+# A stroke around the letters would turn them into shapes in a PDF or SVG file.
+_VEIL = {"boxstyle": "round,pad=0.04,rounding_size=0.3", "facecolor": (1, 1, 1, 0.72), "linewidth": 0}
 
 
-def frame(ax: Axes, points: Points, margins: Floats | float) -> None:
-    """Show this part of the plane, undistorted and without axes."""
+def frame(ax: Axes, points: Points, margins: Floats | float, longest_name: int = 0) -> None:
+    """Show this part of the plane, undistorted and without axes, with room for names at the sides."""
     ax.set_axis_off()
     ax.set_aspect("equal")
     low, high = (
@@ -25,6 +26,7 @@ def frame(ax: Axes, points: Points, margins: Floats | float) -> None:
         for extreme, side in ((np.min, -1), (np.max, 1))
     )
     spare = np.maximum(0.4 * (high - low).max() - (high - low), 0) / 2 + 0.02 * (high - low).max()
+    spare[0] += 0.005 * min(longest_name, _MOST_CHARACTERS) * (high - low).max()
     ax.set(xlim=(low[0] - spare[0], high[0] + spare[0]), ylim=(low[1] - spare[1], high[1] + spare[1]))
 
 
@@ -35,7 +37,7 @@ class Labeler:
         settle(ax)
         self._ax = ax
         self.scale = size_in_points(ax)[0] / float(np.ptp(ax.get_xlim()))
-        self._top, self._bottom = (self.scale * limit for limit in ax.get_ylim()[::-1])
+        self._low, self._high = self.scale * ax.viewLim.get_points() @ (1, 1j)
         self._centers, self._halves = np.empty(0, complex), np.empty(0, complex)
 
     def avoid(self, points: Points, radii: Floats) -> None:
@@ -63,14 +65,13 @@ class Labeler:
         With the colour of a `badge`, the name stands in a box of that colour.
         """
         if badge is None:
-            halo = [patheffects.withStroke(linewidth=2.2, foreground="white")]
-            text, half = self._text(name, point, size, color=INK, path_effects=halo)
+            text, half = self._text(name, point, size, color=INK, bbox=_VEIL)
         else:
             box = {"boxstyle": "square,pad=0.18", "facecolor": "white", "edgecolor": badge, "linewidth": 1.2}
             text, half = self._text(name, point, size, color=INK, fontweight="bold", bbox=box)
             half += 1.5 + 1.5j
         reach = radius / np.abs(_SIDES) + 0.5
-        offsets = _SIDES.real * (reach + half.real) + 1j * _SIDES.imag * (reach + half.imag)
+        offsets = _SIDES.real * (reach + half.real + 0.7) + 1j * _SIDES.imag * (reach + half.imag)
         own = point * self.scale
         centers = own + (offsets if radius else np.zeros(1))
         away, least = np.subtract.outer(centers, self._centers), self._halves + half
@@ -78,7 +79,8 @@ class Labeler:
         # The side that is furthest from all else leaves least doubt about what the name belongs to.
         is_other = (self._centers != own) | (radius == 0)
         clearances = gaps[:, is_other].min(axis=1, initial=_CLEAR)
-        clearances[(centers.imag < self._bottom) | (centers.imag > self._top)] = -1
+        for room in (centers - half.real - self._low, self._high - half.real - centers):
+            clearances[(room.real < 0) | (room.imag < 0)] = -1
         if clearances.max() < 0:
             text.remove()
             return False
@@ -90,7 +92,7 @@ class Labeler:
     def _text(self, name: object, point: complex, size: float, **style: object) -> tuple[Text, complex]:
         """Return a new text and half of its width and height."""
         text = self._ax.text(point.real, point.imag, printable(name, _MOST_CHARACTERS), fontsize=size)
-        text.update({"ha": "center", "va": "center_baseline", "zorder": 5, **style})
+        text.update({"ha": "center", "va": "center_baseline", "zorder": 5, "in_layout": False, **style})
         literal(text)
         width = text.get_window_extent().width * 72 / self._ax.figure.dpi
         return text, complex(width / 2 + _PAD, size / 2)

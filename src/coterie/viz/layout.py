@@ -3,6 +3,8 @@
 A disc of `n` nodes has the radius `sqrt(n)`, so that every node has the same room.
 """
 
+from itertools import count
+
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
@@ -14,6 +16,7 @@ NODE_ROOM = 1.4  # About the least distance between two nodes.
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _TERMS = 40_000  # Up to its square root, a community is laid out by all its pairs.
 _LEAST_PIVOTS = 40
+_SPOTS_AT_ONCE = 128
 
 
 def with_margins(radii: Floats) -> Floats:
@@ -31,7 +34,7 @@ def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Point
         if inside.size > 1:
             centers[inside] = _place_linked(radii[inside], links[np.ix_(inside, inside)], rng)
         extents[piece] = (np.abs(centers[inside]) + radii[inside]).max()
-    return centers + _pack(extents)[piece_of]
+    return centers + _settle(np.zeros(n_pieces, complex), extents)[piece_of]
 
 
 def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
@@ -43,11 +46,8 @@ def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Poi
         np.abs(np.subtract.outer(centers, centers)) + np.diag(np.full(radii.size, np.inf))
     )
     centers *= min(1, np.quantile(crowding.max(axis=1), 0.25))
-    for _ in range(12):  # Growing in steps keeps the order that one hard push would scramble.
-        if separate(centers, radii, 40) < 1.02:
-            break
-        centers *= 1.02
-    centers *= separate(centers, radii, 200)
+    separate(centers, radii, 3)  # Slight overlaps are best shared out evenly.
+    centers = _settle(centers, radii)
     centers *= np.exp(-0.5j * np.angle(np.square(centers - centers.mean()).sum()))  # The long way across.
     return centers - _middle(centers, radii)
 
@@ -57,13 +57,22 @@ def _middle(centers: Points, radii: Floats | float) -> complex:
     return complex(x, y)
 
 
-def _pack(radii: Floats) -> Points:
-    """Wind unrelated discs around the largest."""
+def _settle(targets: Points, radii: Floats) -> Points:
+    """Put each disc, the largest first, at the free spot that is nearest to its target."""
     order = np.argsort(-radii, kind="stable")
-    areas = np.square(radii[order])
-    centers = np.empty(radii.size, complex)
-    centers[order] = np.sqrt(np.cumsum(areas) - areas) * np.exp(1j * _GOLDEN_ANGLE * np.arange(radii.size))
-    return centers * separate(centers, radii, 400)
+    centers, radii = targets[order], radii[order]
+    for disc in range(1, radii.size):
+        for first in count(0, _SPOTS_AT_ONCE):
+            steps = np.arange(first, first + _SPOTS_AT_ONCE)
+            turns = _GOLDEN_ANGLE * steps + disc  # Discs with one target must not all try the same spots.
+            spots = centers[disc] + radii[disc] * np.expm1(steps / 250) * np.exp(1j * turns)
+            is_free = (np.abs(np.subtract.outer(spots, centers[:disc])) >= radii[:disc] + radii[disc]).all(
+                axis=1
+            )
+            if is_free.any():
+                centers[disc] = spots[is_free.argmax()]
+                break
+    return centers[np.argsort(order)]
 
 
 def place_members(adjacency: csr_array, groups: Groups, rng: np.random.Generator) -> Points:

@@ -141,14 +141,16 @@ def _draw(ax: Axes, placed: Placement, look: _Look) -> None:
     has_legend = scene.n_shown <= len(scene.palette)
     notes = [*_key(placed, look, is_pie, has_legend), *marks.edge_notes(placed), *placed.notes]
 
-    frame(ax, points, placed.room * (0.8 if has_legend else 1.1))
+    names = [printable(name) for name in scene.graph.nodes.take(placed.nodes)] if is_named else []
+    longest = max(map(len, names), default=0)
+    are_short = 0 < longest <= 3
+
+    frame(ax, points, placed.room * (0.8 if has_legend else 1.6), longest)
     set_title(ax, scene.title)
     if has_legend:
         _add_legend(ax, placed)
     caption = set_caption(ax, [*notes, _unnamed(points.size, points.size) * is_named])  # To reserve its room.
     labeler = Labeler(ax)
-    names = [printable(name) for name in scene.graph.nodes.take(placed.nodes)] if is_named else []
-    are_short = is_named and max(map(len, names)) <= 3
     radii = node_radii(
         look.node_size,
         scene.graph.nodes.take(placed.nodes),

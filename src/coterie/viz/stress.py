@@ -62,15 +62,14 @@ def _majorize(edges: Csr, pivots: Ints, distances: Floats, points: Points) -> No
                 points[node] = wanted * (1 / total)
 
 
-def separate(points: Points, radii: Floats, passes: int) -> float:
-    """Push overlapping discs apart in place. Return the factor on `points` that would end all overlap."""
-    return _separate(points, radii, np.argsort(points.real - radii), passes)
+def separate(points: Points, radii: Floats, passes: int) -> None:
+    """Push overlapping discs apart in place, as far as so many passes can."""
+    _separate(points, radii, np.argsort(points.real - radii), passes)
 
 
 @tight_kernel
-def _separate(points: Points, radii: Floats, order: Ints, passes: int) -> float:
-    worst = 1.0
-    for remaining in range(passes, -1, -1):
+def _separate(points: Points, radii: Floats, order: Ints, passes: int) -> None:
+    for _ in range(passes):
         for place in range(1, order.size):  # By left edge; a pass leaves them nearly sorted.
             disc = order[place]
             left = points[disc].real - radii[disc]
@@ -78,7 +77,6 @@ def _separate(points: Points, radii: Floats, order: Ints, passes: int) -> float:
                 order[place] = order[place - 1]
                 place -= 1
             order[place] = disc
-        worst = 1.0
         for place in range(order.size):
             disc = order[place]
             for later in range(place + 1, order.size):
@@ -88,12 +86,6 @@ def _separate(points: Points, radii: Floats, order: Ints, passes: int) -> float:
                     break
                 square = away.real * away.real + away.imag * away.imag
                 if 0 < square < reach * reach:
-                    ratio = reach / np.sqrt(square)
-                    worst = max(worst, ratio)
-                    if remaining:  # The last pass only measures.
-                        push = away * ((ratio - 1) / reach)
-                        points[disc] -= push * radii[other]
-                        points[other] += push * radii[disc]
-        if worst < 1.005:
-            break
-    return worst
+                    push = away * (1 / np.sqrt(square) - 1 / reach)
+                    points[disc] -= push * radii[other]
+                    points[other] += push * radii[disc]

@@ -13,9 +13,12 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from coterie import evaluation
 from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
+from coterie.evaluation.assessment import Assessment
+from coterie.evaluation.registry import THREADS
 from coterie.readwrite.clusterings import write_clustering
 from coterie.readwrite.output import write_bytes
 from coterie.viz.page.content import content_of
@@ -23,6 +26,7 @@ from coterie.viz.page.wording import method_facts, score_columns, summary_of
 from coterie.viz.scene import Scene
 
 MOST_MEMBERSHIPS = 5_000_000
+_MOST_EDGES_FOR_ALL_RUNS = 50_000  # Beyond, the fewest runs that can reach p = 0.05.
 
 
 def report(
@@ -49,7 +53,7 @@ def report_html(
     clustering: ClusteringLike = None,
     *,
     title: str = "Communities",
-    assess: Any = True,
+    assess: bool | Assessment = True,
     seed: int = 0,
     threads: int | None = None,
 ) -> str:
@@ -79,12 +83,14 @@ def report_html(
         )
     table = io.BytesIO()
     notes = [*scene.found.notes, *write_clustering(scene.found, table, format="csv")]
-    content = content_of(scene, score_columns(scene))
+    verdict, assessment = _verdict(scene, assess, threads)
+    content = content_of(scene, score_columns(scene, assessment))
+    notes += [] if assessment is None else assessment.notes
     library, script = get_plotlyjs(), _asset("map.js") + _asset("page.js")
     return Template(_asset("page.html")).substitute(
         title=_text(title),
         summary=_each("p", summary_of(scene)),
-        verdict=_text("Whether these communities could be chance was not tested."),
+        verdict=_text(verdict),
         facts="".join(_each("dt", [name]) + _each("dd", [value]) for name, value in method_facts(scene)),
         notes=_each("li", notes),
         style=_asset("page.css"),
@@ -94,6 +100,23 @@ def report_html(
         script=script,
         script_hashes=" ".join(map(_hash_source, (library, script))),
     )
+
+
+def _verdict(scene: Scene, assess: bool | Assessment, threads: int | None) -> tuple[str, Assessment | None]:
+    untested = "Whether these communities could be chance was not tested."
+    threads = THREADS.check(threads, "report")
+    if isinstance(assess, Assessment):
+        if assess.clustering.communities != scene.found.communities:
+            raise InputError("This assessment is of other communities; pass their own, or assess=True.")
+        return assess.sentence, assess
+    if not assess:
+        return untested, None
+    runs = 50 if scene.graph.n_edges <= _MOST_EDGES_FOR_ALL_RUNS else 19
+    try:
+        assessment = evaluation.assess(scene.graph, scene.found, runs=runs, seed=scene.seed, threads=threads)
+    except InputError as refusal:  # The rest of the report holds without it.
+        return f"{untested} {refusal}", None
+    return assessment.sentence, assessment
 
 
 def _asset(name: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import coterie
 from coterie.core.arrays import Array
 from coterie.core.errors import counted
+from coterie.evaluation.assessment import STABLE_FROM, Assessment
 from coterie.evaluation.registry import find_measure
 from coterie.evaluation.statistics import Statistics
 from coterie.viz.page.content import rounded
@@ -55,7 +56,7 @@ def _cohesion(scene: Scene) -> list[str]:
     ]
 
 
-def score_columns(scene: Scene) -> list[dict[str, Any]]:
+def score_columns(scene: Scene, assessment: Assessment | None) -> list[dict[str, Any]]:
     """Return a title, an explanation and a value a community for each score that is defined here."""
     unweighted = Statistics(scene.graph.unweighted(), scene.found, None)
     density = find_measure("internal_edge_density").on(unweighted).values
@@ -63,6 +64,11 @@ def score_columns(scene: Scene) -> list[dict[str, Any]]:
     if not scene.graph.negative_edge:
         meaning = "How much of its members' connections leaves the community; lower is more self-contained."
         columns.append(column("Conductance", meaning, find_measure("conductance").on(scene.stats).values))
+    if assessment is not None:
+        meaning = (
+            f"How well it comes back when a few connections change; from {STABLE_FROM} it counts as stable."
+        )
+        columns.append(column("Stability", meaning, assessment.stability))
     return columns
 
 
