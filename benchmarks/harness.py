@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import math
 import multiprocessing
 import re
 import statistics
@@ -36,6 +37,7 @@ class Measurement:
     megabytes: float | None = None
     quality: float | Sequence[float] | None = None
     finished: bool = True
+    failure: str | None = None
 
 
 def _status_megabytes(field: str) -> float:
@@ -59,10 +61,17 @@ def measure(contender: Contender, seed: int = 0, *, memory: bool = True) -> Meas
     return Measurement(seconds, megabytes, contender.score and contender.score(result))
 
 
+def _measure_or_fail(contender: Contender) -> Measurement:
+    try:
+        return measure(contender)
+    except Exception as error:
+        return Measurement(math.nan, failure=type(error).__name__)
+
+
 def measure_within_limit(contender: Contender) -> Measurement:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: sender.send(measure(contender)))
+    child = context.Process(target=lambda: sender.send(_measure_or_fail(contender)))
     child.start()
     sender.close()
     try:
@@ -71,6 +80,8 @@ def measure_within_limit(contender: Contender) -> Measurement:
             if receiver.poll(contender.limit)
             else Measurement(contender.limit, finished=False)
         )
+    except EOFError:
+        return Measurement(math.nan, failure="crashed")
     finally:
         child.kill()
         child.join()
@@ -95,6 +106,7 @@ def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Meas
             each[0].megabytes,
             None if each[0].quality is None else np.mean([run.quality for run in each], axis=0),
             each[0].finished,
+            each[0].failure,
         )
         for name, each in runs.items()
     }
@@ -116,6 +128,9 @@ def print_comparisons(cases: Iterable[tuple[str, dict[str, Measurement]]], quali
     for case, results in cases:
         ours = next(iter(results.values()))
         for name, result in results.items():
+            if result.failure:
+                print_row("", name, f"failed: {result.failure}", "", "", "")
+                continue
             over = "" if result.finished else "over "
             print_row(
                 case if result is ours else "",
