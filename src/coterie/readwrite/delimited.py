@@ -56,7 +56,7 @@ class Table:
 
 def read_table(file: Source, options: ReadOptions) -> Table:
     """Read a table whose rows all have the same number of fields. Its layout is told from the text."""
-    data = _utf8_lines(file)
+    data = utf8_lines(file)
     separator = options.separator
     if hint := _EXCEL_HINT.match(data):
         data, separator = data[hint.end() :], separator or hint[1].decode()
@@ -86,7 +86,8 @@ def read_table(file: Source, options: ReadOptions) -> Table:
     return Table(file, frame, lines, header, dialect.separator, [text for text, _ in comments], notes)
 
 
-def _utf8_lines(file: Source) -> bytes:
+def utf8_lines(file: Source) -> bytes:
+    """Return a file as UTF-8 that ends with a line feed."""
     data = file.data
     if file.encoding or not data.isascii():
         data = file.text().replace("\ufeff", "").encode()  # Joining files leaves byte order marks inside.

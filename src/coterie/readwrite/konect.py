@@ -18,8 +18,8 @@ _COUNTS = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
 
 def read_konect(file: Source, options: ReadOptions) -> Graph:
     lines = Lines.of(file)
-    lines = lines.where(lines.texts != "")
-    if not (len(lines) and (kind := _KIND.match(lines.texts[0]))):
+    lines = lines.where(lines.widths > 0)
+    if not (kind := _KIND.match(lines.text(0))):
         raise lines.error(
             "expected a line such as '% sym unweighted'; add it, or read the file with format='edgelist'.", 0
         )
@@ -34,7 +34,7 @@ def read_konect(file: Source, options: ReadOptions) -> Graph:
     }
 
     sizes = (MAX_NODES, MAX_NODES)
-    if counts := _COUNTS.match(lines.texts[1] if len(lines) > 1 else ""):
+    if counts := _COUNTS.match(lines.text(1)):
         n_edges, n_left, n_right = map(int, counts.groups())
         sizes = (n_left, n_right) if structure == "bip" else (max(n_left, n_right),) * 2
         lines[1:].check_declared(sum(sizes) if structure == "bip" else sizes[0])

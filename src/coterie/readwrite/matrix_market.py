@@ -20,8 +20,8 @@ _BANNER = re.compile(
 
 def read_matrix_market(file: Source, options: ReadOptions) -> Graph:
     lines = Lines.of(file)
-    top = lines.where(lines.texts != "")[:1]
-    if not (len(top) and (banner := _BANNER.match(top.texts[0].lower()))):
+    top = lines.where(lines.widths > 0)[:1]
+    if not (banner := _BANNER.match(top.text(0).lower())):
         raise top.error(
             "expected a line such as '%%MatrixMarket matrix coordinate real general'; add it, "
             "or read the file with format='edgelist'.",
@@ -84,7 +84,7 @@ def _array(header: Lines, n_rows: int, n_columns: int, symmetry: str) -> tuple[A
     body, offset = header[1:], int(symmetry == "skew-symmetric")
     n_entries = n_rows * n_columns if symmetry == "general" else n_rows * (n_rows + 1) // 2 - offset * n_rows
     _check_count(header, len(body.words), n_entries)
-    values = body.reals(np.arange(n_entries))
+    values = body.reals(body.words)
     entries = np.flatnonzero(values)
     if symmetry == "general":
         columns, rows = np.divmod(entries, max(n_rows, 1))

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Array, Floats, Ints
+from coterie.core.csr import UNIT_WEIGHTS, Csr
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
@@ -14,7 +15,7 @@ from coterie.readwrite.words import Lines
 
 def read_metis(file: Source, options: ReadOptions) -> Graph:
     lines = Lines.of(file).without_comments(blanks=True)
-    header = lines[int((lines.texts != "").arg_max() or 0) :]
+    header = lines[int(np.argmax(lines.widths > 0)) if len(lines) else 0 :]
     n_nodes, n_edges, flags, n_weights = (*header.counts(2, 4, "the numbers of nodes and edges"), 0, 0)[:4]
     header.check_declared(n_nodes)
     if flags not in (0, 1, 10, 11, 100, 101, 110, 111):
@@ -22,15 +23,16 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
     has_size, has_node_weights, has_weights = (digit == "1" for digit in f"{flags:03}")
     n_leading = has_size + has_node_weights * max(n_weights, 1)
     body, rest = header[1 : 1 + n_nodes], header[1 + n_nodes :]
-    rest.require((rest.texts == "").to_numpy(), f"the end after {n_nodes:,} nodes")
+    rest.require(rest.widths == 0, f"the end after {n_nodes:,} nodes")
     step = 1 + has_weights
     n_words = body.widths - min(n_leading, len(file.data))
     body.require((n_words >= 0) & (n_words % step == 0), _line_layout(n_leading, has_weights))
 
     degrees = n_words // step
-    sources: Array = np.repeat(np.arange(len(body)), degrees)
+    sources: Array = np.repeat(np.arange(len(body), dtype=np.uint32), degrees)
     firsts = body.starts + body.widths - n_words - step * (np.cumsum(degrees) - degrees)
-    words = firsts[sources] + step * np.arange(sources.size)
+    words = np.arange(0, step * sources.size, step)
+    words += np.repeat(firsts, degrees)
     targets = body.positions(words, n_nodes)
     weights = body.reals(words + 1) if has_weights else None
     n_loops = int(np.count_nonzero(sources == targets))
@@ -41,7 +43,9 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
         raise header.error(
             f"the file ends after {len(body):,} of {n_nodes:,} nodes; get a whole copy.", len(header)
         )
-    _check_symmetry(body, n_nodes, sources, targets, weights)
+    indptr = np.append(0, np.pad(degrees, (0, n_nodes - len(body))).cumsum())
+    if not Csr.of(indptr, targets, UNIT_WEIGHTS if weights is None else weights).transposed().is_symmetric():
+        _check_symmetry(body, n_nodes, sources.astype(np.int64), targets, weights)
     if not is_complete:
         raise header.error(
             f"the header declares {n_edges:,} edges and the file holds {(sources.size + n_loops) // 2:,}; "
@@ -51,7 +55,7 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
     records = Records(sources, targets, {} if weights is None else {OWN_WEIGHTS: weights})
     return Graph(
         Nodes(range(1, n_nodes + 1)),
-        records.take(sources <= targets),
+        records.take(np.flatnonzero(sources <= targets)),
         weight_column=OWN_WEIGHTS if has_weights else None,
         node_attributes=_node_attributes(body, n_leading, has_size) if n_nodes else {},
     )
@@ -63,6 +67,7 @@ def _line_layout(n_leading: int, has_weights: bool) -> str:
 
 
 def _check_symmetry(body: Lines, n_nodes: int, sources: Ints, targets: Ints, weights: Floats | None) -> None:
+    """Refuse an arc without a reverse. There may be none, if repeats of an edge come in another order."""
     arcs = pl.DataFrame({"pair": sources * n_nodes + targets})
     arcs = arcs if weights is None else arcs.with_columns(weight=weights)
     reverses = arcs.with_columns(pair=targets * n_nodes + sources)

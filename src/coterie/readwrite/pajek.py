@@ -52,12 +52,13 @@ class _Links(NamedTuple):
 def read_pajek(file: Source, options: ReadOptions) -> Graph:
     lines = Lines.of(file).without_comments()
     sections, notes = _sections(lines), []
-    if lines.texts.str.contains(r"(?i)^\*network").any():  # A project may start with other things.
+    if lines.where(lines.starting_with("*")).texts.str.contains(r"(?i)^\*network").any():
+        # A project may start with other things.
         sections = dropwhile(lambda section: section.keyword != "network", sections)
     vertices = next((section for section in sections if section.keyword == "vertices"), None)
     if vertices is None:
         raise lines.error("there is no line '*Vertices N' in this file; check its format.", 0)
-    counts = Lines(file, pl.Series([vertices.rest.partition("%")[0]]), vertices.head.numbers)
+    counts = vertices.head.rewritten([vertices.rest.partition("%")[0]])
     n_nodes, n_first = (*counts.counts(1, 2, "the number of vertices"), 0)[:2]
     counts.check_declared(n_nodes)
     if n_first > n_nodes:
@@ -74,7 +75,7 @@ def read_pajek(file: Source, options: ReadOptions) -> Graph:
         if section.keyword in (*_NODE_VALUES, *_IGNORED):
             values = section.body if section.keyword == "hierarchy" else next(sections, section).body
             if section.keyword in _NODE_VALUES and len(values.words) == n_nodes:
-                attributes[section.rest.strip('"') or section.keyword] = values.reals(np.arange(n_nodes))
+                attributes[section.rest.strip('"') or section.keyword] = values.reals(values.words)
         else:
             parts.append(_links(section, n_nodes, n_first, options))
     if not parts and len(vertices.body) < n_nodes:
@@ -90,11 +91,11 @@ def read_pajek(file: Source, options: ReadOptions) -> Graph:
 
 
 def _sections(lines: Lines) -> Iterator[_Section]:
-    heads = lines.texts.str.starts_with("*").arg_true().to_list()
+    heads = np.flatnonzero(lines.starting_with("*")).tolist()
     if len(heads) > MAX_SECTIONS:
         raise lines.error(f"there are more than {MAX_SECTIONS:,} sections; join them.", heads[MAX_SECTIONS])
     for start, end in pairwise([*heads, len(lines)]):
-        _, keyword, rest = re.split(r"\*\s*([A-Za-z]*)", lines.texts[start], maxsplit=1)
+        _, keyword, rest = re.split(r"\*\s*([A-Za-z]*)", lines.text(start), maxsplit=1)
         yield _Section(keyword.lower(), rest.strip(), lines[start : start + 1], lines[start + 1 : end])
 
 
@@ -130,17 +131,15 @@ def _links(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) 
     if section.keyword in ("arcs", "edges", "links"):
         links = _pairs(body, n_nodes, one_way)
     elif section.keyword in ("arcslist", "edgeslist"):
-        lists = Lines(
-            body.file, body.texts.str.replace_all(r"(^|\s)-", "$1"), body.numbers
-        )  # Marks, not signs.
-        ends = lists.positions(np.arange(len(lists.words)), n_nodes)
+        lists = body.rewritten(body.texts.str.replace_all(r"(^|\s)-", "$1"))  # Marks, not signs.
+        ends = lists.positions(lists.words, n_nodes)
         sources, targets = np.repeat(ends[lists.starts], lists.widths - 1), np.delete(ends, lists.starts)
         links = _Links(sources, targets, np.full(sources.size, np.nan), one_way)
     elif section.keyword == "matrix":
         links = _matrix(section, n_nodes, n_first, options)
     else:
         raise section.head.error(
-            f"{section.head.texts[0][:40]!r} is no section of a Pajek network; correct it, or remove it.", 0
+            f"{section.head.text(0)[:40]!r} is no section of a Pajek network; correct it, or remove it.", 0
         )
     if links.relations is None and (relation := re.match(r':\s*([0-9]+)\s*(?:"([^"]*)")?', section.rest)):
         return links._replace(relations=np.full(links.sources.size, relation[2] or relation[1], object))
@@ -149,22 +148,25 @@ def _links(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) 
 
 def _pairs(body: Lines, n_nodes: int, one_way: bool) -> _Links:
     """Read lines of two vertices, which a relation such as "3:" may precede and a weight may follow."""
-    firsts = body.words.gather(body.starts)
-    has_relation = firsts.str.ends_with(":").to_numpy()
+    worded = np.flatnonzero(~body.are_whole(body.starts))
+    firsts = body.spellings(body.starts[worded])
+    has_relation = np.zeros(len(body), bool)
+    has_relation[worded] = firsts.str.ends_with(":").to_numpy()
     starts, widths = body.starts + has_relation, body.widths - has_relation
     body.require(widths >= 2, "two vertices")
     sources, targets = body.positions(starts, n_nodes), body.positions(starts + 1, n_nodes)
-    longer = np.flatnonzero(widths > 2)
+    has_weight = widths > 2
     # A word there starts the options of a drawing, and a bracket the times.
-    thirds = body.words.gather(starts[longer] + 2)
-    is_option = (thirds.str.contains(r"^[A-Za-z\[%]") & ~thirds.str.contains(r"(?i)^(nan?|inf)$")).to_numpy()
+    unsure = np.flatnonzero(has_weight)[~body.are_whole(starts[has_weight] + 2)]
+    thirds = body.spellings(starts[unsure] + 2)
+    is_option = thirds.str.contains(r"^[A-Za-z\[%]") & ~thirds.str.contains(r"(?i)^(nan?|inf)$")
+    has_weight[unsure] = ~is_option.to_numpy()
     weights = np.full(len(body), np.nan)
-    weights[longer[~is_option]] = body.reals(starts[longer[~is_option]] + 2)
-    relations = (
-        np.where(has_relation, firsts.str.strip_suffix(":").to_numpy(), np.array(None))
-        if has_relation.any()
-        else None
-    )
+    weights[has_weight] = body.reals(starts[has_weight] + 2)
+    relations = None
+    if has_relation.any():
+        relations = np.full(len(body), None)
+        relations[has_relation] = firsts.str.strip_suffix(":").to_numpy()[has_relation[worded]]
     return _Links(sources, targets, weights, one_way, relations)
 
 
@@ -176,7 +178,7 @@ def _matrix(section: _Section, n_nodes: int, n_first: int, options: ReadOptions)
             f"the matrix has {len(body.words):,} entries, not {n_rows:,} by {n_columns:,}; get a whole copy.",
             len(body),
         )
-    values = body.reals(np.arange(n_rows * n_columns))
+    values = body.reals(body.words)
     entries = np.flatnonzero(values)
     rows, columns = np.divmod(entries, max(n_columns, 1))
     values, one_way = values[entries], False

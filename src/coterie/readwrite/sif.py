@@ -14,7 +14,7 @@ from coterie.readwrite.words import Lines
 def read_sif(file: Source, options: ReadOptions) -> Graph:
     """Tabs separate the names if the file has any, so that names may hold spaces."""
     lines = Lines.of(file)
-    lines = lines.where(lines.texts != "")
+    lines = lines.where(lines.widths > 0)
     if not len(lines):
         raise lines.error("the file is empty; give it a node, an interaction and another node a line.", 0)
     has_tabs = lines.texts.str.contains("\t", literal=True).any()

@@ -1,17 +1,20 @@
 """Lines of numbers between spaces, as in METIS, Matrix Market, KONECT and Pajek files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Floats, Ints, objects
+from coterie.core.arrays import Array, Flags, Floats, Ints, objects
 from coterie.core.errors import InputError
 from coterie.core.nodes import MAX_NODES, Nodes
 from coterie.interop.columns import ReadOptions
 from coterie.interop.matrices import graph_from_entries
+from coterie.readwrite.delimited import utf8_lines
 from coterie.readwrite.source import Source
+from coterie.readwrite.word_scan import Scan
 
 # A header may declare this many nodes, and one more for each byte of its file.
 FREE_NODES = 5_000_000
@@ -19,87 +22,111 @@ FREE_NODES = 5_000_000
 
 @dataclass(frozen=True)
 class Lines:
-    """Trimmed lines of a file, with their `numbers` in it. Their words are numbered straight through."""
+    """Some lines of a file, with their `numbers` in it. Line `i` has `widths[i]` words from `starts[i]`."""
 
     file: Source
-    texts: pl.Series
+    scan: Scan
+    offsets: Ints
+    starts: Ints
+    widths: Ints
     numbers: Ints
 
     @classmethod
     def of(cls, file: Source) -> "Lines":
-        text = file.text().replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
-        texts = pl.Series([text]).str.split("\n").explode().str.strip_chars()
-        return cls(file, texts, np.arange(1, len(texts) + 1))
+        scan = Scan.of(utf8_lines(file))
+        numbers = np.arange(1, scan.offsets.size + 1)
+        return cls(file, scan, scan.offsets, scan.starts[:-1], np.diff(scan.starts), numbers)
+
+    def rewritten(self, texts: Iterable[str]) -> "Lines":
+        """Return the same lines with other texts."""
+        scan = Scan.of("".join(f"{text}\n" for text in texts).encode())
+        return Lines(self.file, scan, scan.offsets, scan.starts[:-1], np.diff(scan.starts), self.numbers)
 
     def __len__(self) -> int:
         return self.numbers.size
 
-    def __getitem__(self, rows: slice) -> "Lines":
-        return Lines(self.file, self.texts[rows], self.numbers[rows])
+    def __getitem__(self, rows: slice | Array) -> "Lines":
+        arrays = (self.offsets, self.starts, self.widths, self.numbers)
+        return Lines(self.file, self.scan, *(array[rows] for array in arrays))
 
-    def where(self, kept: pl.Series) -> "Lines":
-        return (
-            self if kept.all() else Lines(self.file, self.texts.filter(kept), self.numbers[kept.to_numpy()])
-        )
+    def where(self, kept: Flags) -> "Lines":
+        first, n_kept = int(kept.argmax()) if kept.size else 0, np.count_nonzero(kept)
+        run = slice(first, first + n_kept)
+        return self[run if kept[run].all() else kept]  # Most files need no copy.
+
+    def starting_with(self, sign: str) -> Flags:
+        return self.scan.text[self.offsets] == ord(sign)
 
     def without_comments(self, *, blanks: bool = False) -> "Lines":
         """Drop the lines that start with %, and unless `blanks` the empty ones."""
-        return self.where(~self.texts.str.starts_with("%") & ((self.texts != "") | blanks))
+        return self.where(~self.starting_with("%") & ((self.widths > 0) | blanks))
+
+    @cached_property
+    def texts(self) -> pl.Series:
+        """The lines without spaces at their ends."""
+        return self.scan.texts(self.offsets, whole_lines=True)
+
+    def text(self, row: int) -> str:
+        """Return one line, or nothing if there is no such row."""
+        return "".join(self[row : row + 1].texts)
 
     def error(self, message: str, row: int) -> InputError:
         """Return an error at the line of a row, or of the last row if there is no such row."""
         return self.file.error(message, int(self.numbers[min(row, len(self) - 1)]) if len(self) else 1)
 
     @cached_property
-    def _split(self) -> tuple[pl.Series, Ints]:
-        lists = self.texts.str.replace_all("\t", " ", literal=True).str.split(" ")
-        words, ends = lists.explode(empty_as_null=False), lists.list.len().cast(pl.Int64).cum_sum().to_numpy()
-        if not (filled := words != "").all():
-            words, ends = words.filter(filled), np.cumsum(filled.to_numpy())[ends - 1]
-        return words, np.concatenate(([0], ends))
+    def words(self) -> Ints:
+        """The numbers of all words, in order."""
+        shifts = self.starts - (np.cumsum(self.widths) - self.widths)
+        return np.repeat(shifts, self.widths) + np.arange(self.widths.sum())
 
-    @property
-    def words(self) -> pl.Series:
-        return self._split[0]
+    def are_whole(self, picked: Array) -> Flags:
+        """Tell which words are plain whole numbers."""
+        return self.scan.codes[picked] >= 0
 
-    @property
-    def starts(self) -> Ints:
-        """The number of each line's first word."""
-        return self._split[1][:-1]
-
-    @cached_property
-    def widths(self) -> Ints:
-        return np.diff(self._split[1])
+    def spellings(self, picked: Array) -> pl.Series:
+        """Return words that are not plain whole numbers."""
+        return self.scan.texts(~self.scan.codes[picked], whole_lines=False)
 
     def require(self, satisfied: Array, expected: str) -> None:
         """Refuse the first line that is not `satisfied`."""
         if not satisfied.all():
             row = int(satisfied.argmin())
             raise self.error(
-                f"expected {expected}, not {self.texts[row][:60]!r}; correct it, or get a whole copy.",
+                f"expected {expected}, not {self.text(row)[:60]!r}; correct it, or get a whole copy.",
                 row,
             )
 
     def positions(self, picked: Array, n_nodes: int) -> Array:
         """Read words as numbers of nodes from 1, and return them counted from 0."""
-        numbers = self.words.gather(picked).cast(pl.Int64, strict=False)
-        self._check(numbers.is_between(1, n_nodes), picked, f"a node's number from 1 to {n_nodes:,}")
-        return numbers.to_numpy() - 1
+        numbers = self._values(picked, np.int64, 0)
+        self._check((numbers >= 1) & (numbers <= n_nodes), picked, f"a node's number from 1 to {n_nodes:,}")
+        numbers -= 1
+        return numbers
 
     def reals(self, picked: Array) -> Floats:
-        numbers = self.words.gather(picked).cast(pl.Float64, strict=False)
-        self._check(numbers.is_finite(), picked, "a finite number such as 2 or 0.5")
-        return numbers.to_numpy()
+        numbers = self._values(picked, np.float64, np.nan)
+        self._check(np.isfinite(numbers), picked, "a finite number such as 2 or 0.5")
+        return numbers
 
-    def _check(self, valid: pl.Series, picked: Array, expected: str) -> None:
-        if not valid.all(ignore_nulls=False):
-            word = int(picked[(~valid.fill_null(False)).arg_true()[0]])
-            row = int(np.searchsorted(self.starts, word, "right")) - 1
-            raise self.error(f"{self.words[word][:60]!r} is not {expected}; correct it.", row)
+    def _values(self, picked: Array, dtype: type, if_wrong: float) -> Array:
+        codes = self.scan.codes.take(picked)
+        others, values = np.flatnonzero(codes < 0), codes.astype(dtype, copy=False)
+        if others.size:
+            read = self.spellings(picked[others]).cast(pl.Series(values[:0]).dtype, strict=False)
+            values[others] = read.fill_null(if_wrong).to_numpy()
+        return values
+
+    def _check(self, valid: Flags, picked: Array, expected: str) -> None:
+        if not valid.all():
+            wrong = picked[[valid.argmin()]]
+            word = str(self.scan.codes[wrong[0]]) if self.are_whole(wrong)[0] else self.spellings(wrong)[0]
+            row = int(np.searchsorted(self.starts, wrong[0], "right")) - 1
+            raise self.error(f"{word[:60]!r} is not {expected}; correct it.", row)
 
     def counts(self, fewest: int, most: int, expected: str) -> list[int]:
         """Read the first line as so many whole numbers."""
-        words = self.texts[0].split() if len(self) else []
+        words = self.text(0).split()
         if not (fewest <= len(words) <= most and all(word.isdecimal() and len(word) < 30 for word in words)):
             raise self.error(f"expected {expected} here; check that the file is whole, and its format.", 0)
         return list(map(int, words))
