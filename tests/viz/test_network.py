@@ -49,7 +49,7 @@ def test_names_do_not_overlap_and_those_left_out_are_counted(size, least):
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
     assert len(boxes) >= least
     assert caption(ax) == (f"Names fit for {len(boxes)} of 77 nodes." if len(boxes) < 77 else "")
-    assert legend(ax)[0] == "0: 22 nodes around Valjean"
+    assert legend(ax)[0] == ("0: 22 nodes around Valjean" if size == 9 else "0")
 
 
 def test_each_node_is_where_the_caller_put_it_in_its_own_colour():

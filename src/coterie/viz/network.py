@@ -14,7 +14,16 @@ from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError, counted
 from coterie.core.parameters import Parameter, Positive
 from coterie.viz import marks
-from coterie.viz.canvas import Destination, Size, add_legend, drawing, printable, set_caption, set_title
+from coterie.viz.canvas import (
+    Destination,
+    Size,
+    add_legend,
+    drawing,
+    printable,
+    set_caption,
+    set_title,
+    size_in_points,
+)
 from coterie.viz.labels import Labeler, frame
 from coterie.viz.placement import Placement
 from coterie.viz.scene import Scene
@@ -23,6 +32,7 @@ _NAMED_BY_DEFAULT = 150
 _MOST_NAMES = 400
 _MOST_TAGS = 60
 _LARGEST_RADIUS = 11.0
+_WIDTH_FOR_DETAILS = 270  # In points. Beside narrower axes, a long legend would squeeze the network.
 
 
 @dataclass(frozen=True)
@@ -145,10 +155,11 @@ def _draw(ax: Axes, placed: Placement, look: _Look) -> None:
     longest = max(map(len, names), default=0)
     are_short = 0 < longest <= 3
 
+    is_narrow = size_in_points(ax)[0] < _WIDTH_FOR_DETAILS
     frame(ax, points, placed.room * (0.8 if has_legend else 1.6), longest)
     set_title(ax, scene.title)
     if has_legend:
-        _add_legend(ax, placed)
+        _add_legend(ax, placed, is_narrow)
     caption = set_caption(ax, [*notes, _unnamed(points.size, points.size) * is_named])  # To reserve its room.
     labeler = Labeler(ax)
     radii = node_radii(
@@ -216,7 +227,7 @@ def node_radii(node_size: Any, labels: list[Any], fitting: float, amounts: Float
     return radii if amounts is None else radii * np.sqrt(0.3 + 2.2 * amounts / (amounts.max() or 1))
 
 
-def _add_legend(ax: Axes, placed: Placement) -> None:
+def _add_legend(ax: Axes, placed: Placement, is_narrow: bool) -> None:
     scene = placed.scene
     is_plain = "community_names" in scene.found.details or scene.graph.nodes.array.dtype != object
     names = [
@@ -226,6 +237,8 @@ def _add_legend(ax: Axes, placed: Placement) -> None:
     ]
     if n_others := np.count_nonzero(scene.homes == scene.n_shown) * (placed.homes[-1] == scene.n_shown):
         names.append(f"none: {counted(n_others, 'node')}")
+    if is_narrow:
+        names = [*(printable(scene.names[each], 12) for each in scene.shown), "none"][: len(names)]
     dots = [Line2D([], [], color=color, marker="o", markersize=8, linestyle="") for color in placed.colors]
     add_legend(ax, dots[: len(names)], names, "Community")
 
