@@ -115,7 +115,7 @@ def _raise_above(
 ) -> NodeClustering:
     pair_cost = threshold * (2 if problem.graph.directed else 1)
     objective = Potts(sizes, sizes, min(pair_cost / problem.unit, 1e100))
-    found, value = problem.solve(objective, "constant Potts model", start, **options)
+    found, value = problem.solve(objective, "constant Potts model", start, thorough=True, **options)
     # The objective pairs each node with itself too, and leaves out the loops.
     found.details["quality"] = float(
         value * problem.unit + pair_cost * sizes.sum() / 2 + problem.graph.loops.sum()

@@ -194,9 +194,8 @@ def _raise_modularity(
 ) -> NodeClustering:
     problem = Problem(graph)
     objective = modularity_objective(problem, resolution)
-    is_plain_leiden = (
-        start is None and options.get("refined", True) and not options.get("demands", NO_DEMANDS).are_made
-    )
+    options["thorough"] = options.get("demands", NO_DEMANDS).are_made
+    is_plain_leiden = start is None and options.get("refined", True) and not options["thorough"]
     if is_plain_leiden and graph.n_nodes >= _OPENING_FROM_NODES and resolution < _OPENING_RESOLUTION:
         options["opening"] = modularity_objective(problem, _OPENING_RESOLUTION)
     found, value = problem.solve(objective, "modularity", start, **options)

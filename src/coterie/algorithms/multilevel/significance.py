@@ -42,7 +42,13 @@ def significance_communities(
     density = problem.weight_between_nodes / max(problem.n_pairs(float(masses.sum())), 1)
     objective = Significance(masses, masses, density, 2.0 if graph.directed else 1.0)
     found, value = problem.solve(
-        objective, "significance", initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+        objective,
+        "significance",
+        initial_membership,
+        thorough=True,
+        n_iterations=n_iterations,
+        seed=seed,
+        threads=threads,
     )
     found.details["quality"] = value
     return found

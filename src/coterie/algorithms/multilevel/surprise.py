@@ -45,7 +45,13 @@ def surprise_communities(
         masses, masses, np.zeros(2), size * (size - 1) / 2, problem.weight_between_nodes / problem.unit
     )
     found, value = problem.solve(
-        objective, "surprise", initial_membership, n_iterations=n_iterations, seed=seed, threads=threads
+        objective,
+        "surprise",
+        initial_membership,
+        thorough=True,
+        n_iterations=n_iterations,
+        seed=seed,
+        threads=threads,
     )
     found.details["quality"] = value * problem.unit
     return found

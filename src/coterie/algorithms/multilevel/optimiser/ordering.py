@@ -18,12 +18,18 @@ _SHUFFLED_BELOW = 1000  # Here variety between seeds is worth more than speed.
 
 def visiting_order(level: Level, seed: int, *, windowed: bool) -> Ids:
     """Order the nodes by degree, ties at random, either overall or within windows of numbers."""
+    if level.starts.size < _SHUFFLED_BELOW:
+        return random_order(level, seed)
+    order = np.empty(level.starts.size, np.uint32)
+    _sort_by_degree(
+        level, _WINDOW if windowed else order.size, seed, np.empty(_HUB_DEGREE + 2, np.uint32), order
+    )
+    return order
+
+
+def random_order(level: Level, seed: int) -> Ids:
     order = np.arange(level.starts.size, dtype=np.uint32)
-    if order.size < _SHUFFLED_BELOW:
-        shuffle(order, seed)
-    else:
-        span = _WINDOW if windowed else order.size
-        _sort_by_degree(level, span, seed, np.empty(_HUB_DEGREE + 2, np.uint32), order)
+    shuffle(order, seed)
     return order
 
 

@@ -9,7 +9,7 @@ from coterie.algorithms.multilevel.optimiser.contraction import Grouping, contra
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.moves import Sweeper, settle
 from coterie.algorithms.multilevel.optimiser.objective import Objective, padded
-from coterie.algorithms.multilevel.optimiser.ordering import visiting_order
+from coterie.algorithms.multilevel.optimiser.ordering import random_order, visiting_order
 from coterie.algorithms.multilevel.optimiser.refinement import refine
 from coterie.algorithms.multilevel.optimiser.team import SPARE_LABELS, Team
 from coterie.core.arrays import Array, Ids
@@ -21,7 +21,7 @@ _MAX_ITERATIONS = 200  # Of a search that runs until nothing improves.
 
 # A level is left once a sweep gains less than this share of all gains so far, per reading of as
 # many arcs as the graph has.
-_LEAST_YIELD = 0.01
+_LEAST_YIELD, _LEAST_THOROUGH_YIELD = 0.01, 0.001
 _LEAST_OPENING_YIELD = 0.3  # The opening only has to form small groups.
 _FREE_ARCS = 20_000  # Sweeps this short go on until no node moves.
 _CHEAP_LEVEL = 4  # Leiden iterates twice on a level with this many times fewer arcs than the graph.
@@ -58,6 +58,7 @@ def improve(
     n_iterations: int = 2,
     seed: int | None = 0,
     threads: int | None = None,
+    thorough: bool = False,
     split_pieces: bool = True,
     opening: Objective | None = None,
     label: str = "Moving nodes",
@@ -67,11 +68,13 @@ def improve(
     With `n_iterations=-1` the search ends when an iteration gains nothing. Without a `seed`, nodes
     are visited in their own order. `split_pieces` parts a disconnected community even at no gain.
     `opening` has the same masses as the objective, and stands in for it in the first moves.
+    A `thorough` search sweeps for longer and in random order. Objectives that charge for the
+    number of nodes need it: in the order of degree, leaves would use up the room around hubs.
     """
     limit = _MAX_ITERATIONS if n_iterations < 0 else n_iterations
     with Workers(threads) as workers, Progress(label, None if n_iterations < 0 else limit) as progress:
         search = _Search(
-            Team(workers, progress, state.labels.size), level.n_arcs, refined, split_pieces, seed
+            Team(workers, progress, state.labels.size), level.n_arcs, refined, thorough, split_pieces, seed
         )
         for iteration in range(limit if state.labels.size else 0):
             gained_before = search.gained
@@ -106,10 +109,13 @@ def _compacted(labels: Ids, objective: Objective) -> State:
 
 
 class _Search:
-    def __init__(self, team: Team, n_arcs: int, refined: bool, split_pieces: bool, seed: int | None) -> None:
+    def __init__(
+        self, team: Team, n_arcs: int, refined: bool, thorough: bool, split_pieces: bool, seed: int | None
+    ) -> None:
         self._team, self._n_arcs, self._refined = team, n_arcs, refined
         self._split_pieces, self._shuffled = split_pieces, seed is not None
         self._random = random.Random(seed or 0)
+        self._thorough, self._least_yield = thorough, _LEAST_THOROUGH_YIELD if thorough else _LEAST_YIELD
         self.gained = 0.0
 
     def iterate(
@@ -119,7 +125,7 @@ class _Search:
         masses, part_maps = state.objective.masses, []
         while True:
             state = (
-                self._move_nodes(level, state, _LEAST_YIELD)
+                self._move_nodes(level, state, self._least_yield)
                 if opening is None
                 else self._open(level, state, opening)
             )
@@ -145,23 +151,25 @@ class _Search:
     def _draw_seed(self) -> int:
         return self._random.getrandbits(63)
 
-    def _order(self, level: Level, *, windowed: bool) -> Ids:
+    def _order(self, level: Level, *, for_moves: bool) -> Ids:
         if not self._shuffled:
             return _numbers(level.starts.size)
-        return visiting_order(level, self._draw_seed(), windowed=windowed)
+        if self._thorough and for_moves:
+            return random_order(level, self._draw_seed())
+        return visiting_order(level, self._draw_seed(), windowed=for_moves)
 
     def _open(self, level: Level, state: State, opening: Objective) -> State:
         labels, moved = self._move_nodes(
             level, State(state.labels, opening._replace(totals=state.objective.totals)), _LEAST_OPENING_YIELD
         )
         state = State(labels, state.objective._replace(totals=moved.totals))
-        return state if len(moved.totals) < labels.size else self._move_nodes(level, state, _LEAST_YIELD)
+        return state if len(moved.totals) < labels.size else self._move_nodes(level, state, self._least_yield)
 
     def _move_nodes(self, level: Level, state: State, least_yield: float) -> State:
         labels, totals = state.labels, state.objective.totals
         objective = state.objective._replace(totals=padded(totals, labels.size + SPARE_LABELS))
         sweeper = Sweeper(
-            self._team, level, objective, labels, totals.shape[0], self._order(level, windowed=True)
+            self._team, level, objective, labels, totals.shape[0], self._order(level, for_moves=True)
         )
         for _ in range(_MAX_SWEEPS):
             gain, n_arcs = sweeper.sweep()
@@ -174,7 +182,7 @@ class _Search:
     def _refine(self, level: Level, state: State) -> tuple[Ids, Grouping, State]:
         """Return the parts, by node and as groups, and their state as nodes of the same communities."""
         labels, objective = state
-        order = self._order(level, windowed=False)
+        order = self._order(level, for_moves=False)
         communities = group(level, order, labels.take(order), objective.totals.shape[0])
         seated = communities.members
         parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
