@@ -261,16 +261,17 @@ def _print_footprint(data):
         copy = inputs.Input(data.name, data.sources.copy(), data.targets.copy())
         return algorithms.leiden(copy.coterie, seed=seed)
 
-    result = measure(Contender("", build_and_cluster, lambda found: found.quality))
-    per_edge = result.megabytes * 1e6 / data.sources.size
+    result = measure(Contender("", build_and_cluster, lambda found: (found.quality, found.graph.n_edges)))
+    modularity, n_edges = result.quality
+    per_edge = result.megabytes * 1e6 / n_edges
     print_header("Input", "Edges", "Seconds", "Peak MB", "Bytes an edge", "Modularity")
     print_row(
         data.name,
-        f"{data.sources.size:,}",
+        f"{n_edges:,}",
         f"{result.seconds:.3g}",
         f"{result.megabytes:,.0f}",
         f"{per_edge:.1f}",
-        f"{result.quality:.4f}",
+        f"{modularity:.4f}",
     )
 
 
@@ -282,7 +283,7 @@ def huge():
     """Ten million nodes in groups of 50, with shuffled ids; 30% of the edges leave their group."""
     rng, n_nodes = np.random.default_rng(0), 10_000_000
     new_id = rng.permutation(n_nodes).astype(np.uint32)
-    sources = np.repeat(np.arange(n_nodes, dtype=np.uint32), 11)
+    sources = np.repeat(np.arange(n_nodes, dtype=np.uint32), 12)
     inside = sources // 50 * 50 + rng.integers(50, size=sources.size, dtype=np.uint32)
     anywhere = rng.integers(n_nodes, size=sources.size, dtype=np.uint32)
     targets = np.where(rng.random(sources.size, np.float32) < 0.3, anywhere, inside)
