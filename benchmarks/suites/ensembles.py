@@ -1,8 +1,8 @@
 """Searches and studies: `ensembles [SECTION ...] [ours]`.
 
-leiden, louvain  a 50-point search over the resolution from a networkx graph, beside CDlib's
-workers          two workers against one, on twelve runs of about a second
-study            nine methods on 40 LFR graphs, afresh and from the store, with mean NMI by mixing
+leiden, louvain             a 50-point search over the resolution from a networkx graph, beside CDlib's
+threads, processes, runner  two workers against one, on twelve runs of about a second
+study                       nine methods on 40 LFR graphs, afresh and from the store, with their mean NMI
 `ours` leaves CDlib out.
 """
 
@@ -11,7 +11,7 @@ import tempfile
 import time
 from functools import partial
 
-from benchmarks.harness import Contender, compare, measure, print_comparisons, print_header, print_row
+from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
 from benchmarks.inputs import load
 from coterie import benchmark, ensemble, evaluation
 
@@ -74,21 +74,20 @@ def _steps_a_second():
     return int(10**7 / (time.process_time() - started))
 
 
-def _workers():
-    small, large = load("lfr-10000-0.3").coterie, load("lfr-200000-0.4").coterie
-    own, turns = partial(_spin, steps=_steps_a_second()), {"turn": range(_N_RUNS)}
-    cases = {
-        "grid, leiden": lambda n: list(
-            ensemble.grid_execution(large, "leiden", {"n_iterations": 10, "seed": range(_N_RUNS)}, threads=n)
+def _workers(section):
+    graph = load("lfr-200000-0.4" if section == "threads" else "lfr-10000-0.3").coterie
+    own, turns = partial(_spin, steps=_steps_a_second()), range(_N_RUNS)
+    grid = partial(ensemble.grid_execution, graph)
+    name, run = {
+        "threads": (
+            "grid, leiden",
+            lambda n: list(grid("leiden", {"n_iterations": 10, "seed": turns}, threads=n)),
         ),
-        "grid, plain Python": lambda n: list(ensemble.grid_execution(small, own, turns, threads=n)),
-        "study, plain Python": lambda n: benchmark.run(own, small, repeats=_N_RUNS, threads=n),
-    }
-    ensemble.grid_search(small, "leiden", [], "modularity")
-    print_header("Case", "Seconds, one worker", "Seconds, two", "Ratio")
-    for name, case in cases.items():
-        one, two = (measure(Contender(name, case), n, memory=False).seconds for n in (1, 2))
-        print_row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x")
+        "processes": ("grid, plain Python", lambda n: list(grid(own, {"turn": turns}, threads=n))),
+        "runner": ("study, plain Python", lambda n: benchmark.run(own, graph, repeats=_N_RUNS, threads=n)),
+    }[section]
+    contenders = [Contender("two workers", lambda seed: run(2)), Contender("one", lambda seed: run(1))]
+    print_comparisons([(name, compare(contenders))], "")
 
 
 def _study():
@@ -115,6 +114,7 @@ def _study():
 
 def main(*arguments):
     sections = {method: partial(_search, method, "ours" not in arguments) for method in ("leiden", "louvain")}
-    sections |= {"workers": _workers, "study": _study}
+    sections |= {name: partial(_workers, name) for name in ("threads", "processes", "runner")}
+    sections["study"] = _study
     for name in [name for name in sections if name in arguments] or sections:
         sections[name]()

@@ -88,7 +88,7 @@ class Runs:
         ]
         frame = pl.DataFrame(columns)
         if all(cell.instance.generator is None for cell in cells):
-            frame = frame.drop("graph_seed", "mixing")
+            frame = frame.drop(name for name in ("graph_seed", "mixing") if frame[name].is_null().all())
         return cls(frame, {score.name: measure_of(score.function) for score in scores}, n_reused)
 
     def to_frame(self, library: FrameLibrary = "polars") -> Any:
