@@ -5,6 +5,7 @@ import inspect
 import pickle
 import random
 from collections import Counter
+from dataclasses import replace
 
 import igraph
 import networkx as nx
@@ -13,6 +14,7 @@ import pytest
 
 import coterie
 from coterie import InputError, algorithms
+from coterie.core.convert import convert
 from coterie.core.registry import find_method
 from tests.support import as_sets, karate, with_random_weights
 
@@ -33,6 +35,14 @@ def run(method, graph, **options):
         "seed_node": next(iter(nodes), 0),
     }
     required = {name: known[name] for name, parameter in method.parameters.items() if parameter.required}
+    if method.takes != "graph":
+        whole = convert(graph)
+        if "weights" in options:  # Only some edges join two sides.
+            rows = replace(
+                whole, records=replace(whole.records, columns={"listed": np.array(options["weights"])})
+            )
+            options["weights"] = method.example(rows).records.columns["listed"].tolist()
+        graph = method.example(whole)
     return getattr(algorithms, method.name)(graph, **{"seed": 1, **required, **options})
 
 
@@ -94,7 +104,7 @@ def test_awkward_graph_gives_a_sound_result_and_is_untouched(method, name):
     before = copy.deepcopy(graph)
     found = run(method, graph)
     assert_sound(method, found, graph)
-    assert found.graph is graph
+    assert found.graph is graph if method.takes == "graph" else found.graph.nodes == list(graph)
     assert nx.utils.graphs_equal(graph, before)
     assert list(graph) == list(before)
 
@@ -202,7 +212,9 @@ def test_recorded_parameters_repeat_the_result_and_global_state_is_untouched(met
     found = run(method, karate(), seed=None)
     assert found.method_name == method.name
     assert isinstance(found.method_parameters.get("seed"), int) == method.stochastic
-    assert method(karate(), **found.method_parameters).communities == found.communities
+    assert (
+        method(method.example(convert(karate())), **found.method_parameters).communities == found.communities
+    )
     assert pickle.dumps((random.getstate(), np.random.get_state())) == states  # noqa: NPY002
 
 
@@ -217,7 +229,9 @@ def test_thread_count_does_not_matter(method):
 def test_result_pickles_and_describes_itself(method):
     found = run(method, karate())
     assert pickle.loads(pickle.dumps(found)).communities == found.communities
-    assert found.to_frame().height == sum(map(len, found.communities)) or method.kind == "fuzzy"
+    rows = found.to_frame()
+    rows = rows.drop("time").unique() if method.takes == "snapshots" else rows
+    assert rows.height == sum(map(len, found.communities)) or method.kind == "fuzzy"
     assert method.name in found.summary()
 
 

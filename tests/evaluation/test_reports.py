@@ -19,6 +19,9 @@ def test_evaluate_gives_what_each_measure_gives(name):
     table = report.per_community()
     for measure in evaluation.measures("fitness"):
         own = found if name != "kite_edges" or "edge" in measure.kinds else found.to_node_clustering()
+        if measure.signed:  # No weight here is negative, so these would only repeat other scores.
+            assert measure.name not in report
+            continue
         if measure.name not in report:
             with pytest.raises(InputError):
                 measure(own)

@@ -25,11 +25,17 @@ from .local.overlapping_seed_set_expansion import (
     overlapping_seed_set_expansion as overlapping_seed_set_expansion,
 )
 from .local.scan import scan as scan
+from .multilevel.bipartite import CPM_Bipartite as CPM_Bipartite
+from .multilevel.bipartite import bipartite_leiden as bipartite_leiden
 from .multilevel.constant_potts import cpm as cpm
 from .multilevel.constant_potts import rber_pots as rber_pots
+from .multilevel.eva import eva as eva
 from .multilevel.modularity import leiden as leiden
 from .multilevel.modularity import louvain as louvain
 from .multilevel.modularity import rb_pots as rb_pots
+from .multilevel.multiplex import multiplex_leiden as multiplex_leiden
+from .multilevel.multiplex import temporal_leiden as temporal_leiden
+from .multilevel.signed import signed_leiden as signed_leiden
 from .multilevel.significance import significance_communities as significance_communities
 from .multilevel.surprise import surprise_communities as surprise_communities
 from .propagation.angel import angel as angel

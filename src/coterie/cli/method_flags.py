@@ -12,11 +12,12 @@ import typer
 from coterie.cli.flags import Command, with_flags
 from coterie.cli.node_values import NODE_PARAMETERS
 from coterie.core.graph import Graph
+from coterie.core.inputs import SLICE_COLUMNS
 from coterie.core.parameters import Parameter
 from coterie.core.registry import Method
 
 _PREFIX = "method_"
-# The command gives these to every method.
+# The command gives these to every method, and --time and --layer to the reader.
 _SHARED = ("weight", "seed", "threads")
 
 
@@ -26,7 +27,7 @@ def with_method_flags(command: Command, method: Method) -> Command:
     flags = [
         _flag(each, method, each.name in taken)
         for each in method.parameters.values()
-        if each.name not in _SHARED
+        if each.name not in (*_SHARED, SLICE_COLUMNS.get(method.takes))
     ]
 
     def gather(**texts: Any) -> dict[str, Any]:

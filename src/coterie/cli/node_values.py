@@ -75,6 +75,22 @@ def _numbers_by_node(text: str, graph: Graph) -> list[Any]:
     return [values[str(label)] for label in graph.nodes]
 
 
+def _categories(text: str, graph: Graph) -> Any:
+    from coterie.interop.categories import own_categories
+    from coterie.interop.columns import ReadOptions
+    from coterie.readwrite.delimited import read_table
+
+    if text in own_categories(graph) or not os.path.exists(text):
+        return [text] if text in own_categories(graph) else [name.strip() for name in text.split(",")]
+    table = read_table(open_source(text), ReadOptions()).frame
+    labels, first = _labels_by_text(graph), "node" if "node" in table.columns else table.columns[0]
+    names = list(map(str, table[first]))
+    if len(set(names)) < len(names):
+        raise InputError(f"{text} has several rows for one node; give each node one.")
+    rows = zip(names, table.drop(first).iter_rows(named=True), strict=False)
+    return {labels[name]: row for name, row in rows if name in labels}
+
+
 _NODES = NodeParameter(_nodes, "NODES", "Here, labels with commas between them, or a file with one a line.")
 NODE_PARAMETERS = {
     "seeds": _NODES,
@@ -84,6 +100,9 @@ NODE_PARAMETERS = {
     ),
     "fixed": NodeParameter(
         _fixed, "FILE", "Here, a file of communities, or labels with commas between them."
+    ),
+    "labels": NodeParameter(
+        _categories, "FILE", "Here, attributes with commas between them, or a file with a row a node."
     ),
     "node_sizes": NodeParameter(
         _numbers_by_node, "FILE", "Here, a node attribute, or a file of nodes and numbers."

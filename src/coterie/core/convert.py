@@ -37,13 +37,13 @@ _ADAPTERS = (
 _KEPT_AS_GIVEN = ("networkx", "igraph")
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
+def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_table(source: object) -> bool:
     """Tell a data frame or a file, which have columns to choose from."""
-    return any(_is_instance(source, module, name) for module, name, _ in _TABLE_ADAPTERS)
+    return any(is_instance(source, module, name) for module, name, _ in _TABLE_ADAPTERS)
 
 
 def convert(source: GraphLike, weight: Weight = OWN_WEIGHTS, /, **choices: Any) -> Graph:
@@ -55,7 +55,7 @@ def convert(source: GraphLike, weight: Weight = OWN_WEIGHTS, /, **choices: Any) 
     if isinstance(source, Graph):
         return source
     for module, name, adapter in _ADAPTERS:
-        if _is_instance(source, module, name):
+        if is_instance(source, module, name):
             weight_name = weight if weight is None or isinstance(weight, str) else OWN_WEIGHTS
             return resolve_name(adapter)(source, weight_name, **choices)
     raise InputError(
@@ -100,4 +100,4 @@ def as_graph(
 
 def shown_graph(source: GraphLike, graph: Graph) -> GraphLike:
     """Return what a result gives as its `graph`: the caller's own graph object, or ours."""
-    return source if any(_is_instance(source, module, "Graph") for module in _KEPT_AS_GIVEN) else graph
+    return source if any(is_instance(source, module, "Graph") for module in _KEPT_AS_GIVEN) else graph

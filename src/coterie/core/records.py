@@ -1,6 +1,6 @@
 """Edges as the user gave them: in their order, with repeats and with every column."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,3 +67,9 @@ def _is_finite(value: Any) -> bool:
         return bool(np.isfinite(float(value)))
     except (TypeError, ValueError, OverflowError):
         return False
+
+
+def describe_row(records: Records, nodes: Sequence[Any], row: int) -> str:
+    """Start a sentence about one record."""
+    ends = nodes[records.sources[row]], nodes[records.targets[row]]
+    return f"Row {row} of the edges (counting from 0), {ends!r},"

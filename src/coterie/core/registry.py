@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, get_args, overload
 
 import numpy as np
@@ -15,6 +16,8 @@ from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, suggest
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
+from coterie.core.inputs import READERS, SLICE_COLUMNS, Takes, example_of
+from coterie.core.layers import Layers
 from coterie.core.parameters import Parameter, parameters_of, respell
 from coterie.core.seeds import resolve_seed
 
@@ -57,6 +60,7 @@ class Method(Registered):
     signed: bool
     isolated: Isolated
     scale_free: bool
+    takes: Takes = "graph"
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -95,9 +99,15 @@ class Method(Registered):
         given = self.bind(positional, named)
         source, weight = given.pop("graph"), given.get("weight", OWN_WEIGHTS)
         arguments = self.check(given)
-        graph = convert(source, weight)
-        view, notes = self._view(graph, weight)
-        found = as_clustering(self.function(view, **arguments), view)
+        read = resolve_name(READERS[self.takes]) if self.takes in READERS else None
+        graph = read(source, weight, arguments) if read else convert(source, weight)
+        if isinstance(graph, Layers):
+            view, notes = self._view(graph.stacked, OWN_WEIGHTS)
+            layers, graph = graph._replace(stacked=view), graph.whole
+            found = as_clustering(self.function(layers, **arguments), graph)
+        else:
+            view, notes = self._view(graph, weight)
+            found = as_clustering(self.function(view, **arguments), view)
         found.snapshot, found.graph = graph, shown_graph(source, graph)
         found.method_name = self.name
         # A method records by itself a default that it derives from the graph.
@@ -107,12 +117,18 @@ class Method(Registered):
         found.notes = notes + found.notes
         return found
 
+    def example(self, graph: Graph) -> Graph:
+        """Return a graph with made-up layers, times, sides or attributes, if the method needs them."""
+        return example_of(self.takes, graph)
+
     def bind(self, positional: tuple[Any, ...], named: Mapping[str, Any]) -> dict[str, Any]:
         """Return the arguments of a call by their main names, the graph included."""
         if len(positional) > len(self._positional):
             raise InputError(
                 f"{self.name} takes only {', '.join(self._positional)} by position; name the rest."
             )
+        if self.takes in SLICE_COLUMNS and "graph" not in named:  # The first parameter is named for them.
+            named = {"graph" if name == self.takes else name: value for name, value in named.items()}
         given = respell(self.name, named, self._accepted)
         for name, value in zip(self._positional, positional, strict=False):
             if name in given:
@@ -188,8 +204,9 @@ def algorithm(
     signed: bool = ...,
     isolated: Isolated = ...,
     scale_free: bool = ...,
+    takes: Takes = ...,
 ) -> Callable[
-    [Callable[Concatenate[Graph, Options], Found]], Callable[Concatenate[GraphLike, Options], Found]
+    [Callable[Concatenate[Any, Options], Found]], Callable[Concatenate[GraphLike, Options], Found]
 ]: ...
 
 
@@ -202,6 +219,7 @@ def algorithm(
     signed: bool = False,
     isolated: Isolated = "alone",
     scale_free: bool = True,
+    takes: Takes = "graph",
 ) -> Any:
     """Register a method, giving it input conversion, checked arguments and recorded parameters.
 
@@ -221,16 +239,19 @@ def algorithm(
         Where an isolated node goes: alone in a community, where the model puts it, or in none.
     scale_free
         Whether multiplying all weights by a constant leaves the result as it is, at the defaults.
+    takes
+        What it needs of its input. For layers and snapshots the function gets `Layers` in place of
+        the graph, and for sides a graph with the node attribute `bipartite`.
     """
-
-    for option, value, known in (("kind", kind, get_args(Kind)), ("isolated", isolated, get_args(Isolated))):
+    choices = (("kind", kind, Kind), ("isolated", isolated, Isolated), ("takes", takes, Takes))
+    for option, value, known in ((option, value, get_args(allowed)) for option, value, allowed in choices):
         if value not in known:
             raise InputError(f"A method cannot have {option}={value!r}; {suggest(str(value), known)}")
 
     def register(function: Callable[..., Found]) -> Callable[..., Found]:
         if not (callable(function) and hasattr(function, "__name__")):
             raise InputError(f"@algorithm goes on a function, not on {function!r}; give its options by name.")
-        method = Method(function, kind, directed, signed, isolated, scale_free)
+        method = Method(function, kind, directed, signed, isolated, scale_free, takes)
         if not method.built_in and method.name in _built_in_names():
             raise InputError(
                 f"{method.name} is a built-in method; give yours another name, such as my_{method.name}."
@@ -305,6 +326,7 @@ def catalog(library: FrameLibrary = "polars") -> Any:
     shown = (
         "name",
         "kind",
+        "takes",
         "weighted",
         "directed",
         "signed",

@@ -59,6 +59,8 @@ from .fitness.shape import avg_distance as avg_distance
 from .fitness.shape import avg_transitivity as avg_transitivity
 from .fitness.shape import hub_dominance as hub_dominance
 from .fitness.shape import triangle_participation_ratio as triangle_participation_ratio
+from .fitness.signed import frustration as frustration
+from .fitness.signed import signed_modularity as signed_modularity
 from .ranking import ComparisonRanking as ComparisonRanking
 from .ranking import FitnessRanking as FitnessRanking
 from .ranking import Ranking as Ranking

@@ -105,6 +105,7 @@ class Measure(Registered):
     steps: Callable[[Any], float] | None
     weighted: bool = False
     per_community: bool = False
+    signed: bool = False
 
     @property
     def higher_is_better(self) -> bool:
@@ -156,10 +157,10 @@ class Measure(Registered):
         if isinstance(subject, Contingency):
             value = self.function(subject, **options)
             return value if isinstance(value, MatchingResult) else MatchingResult(float(value))
-        if self.weighted and subject.graph.negative_edge:
+        if self.weighted and not self.signed and subject.graph.negative_edge:
             raise InputError(
-                f"{subject.graph.negative_edge} has a negative weight, which {self.name} cannot use; cpm and "
-                "signed_leiden report their own quality, or ignore weights with weight=None."
+                f"{subject.graph.negative_edge} has a negative weight, which {self.name} cannot use; "
+                "signed_modularity and frustration can, or ignore weights with weight=None."
             )
         value = self.function(subject, **options)
         if isinstance(value, np.ndarray):
@@ -210,6 +211,7 @@ def fitness(
     *,
     kinds: Collection[str] = COVERS,
     weighted: bool = False,
+    signed: bool = False,
     per_community: bool = False,
     aliases: Collection[str] = (),
     steps: Callable[[Statistics], float] | None = None,
@@ -223,8 +225,8 @@ def fitness(
     kinds
         What it is defined on, of "partition", "partial", "overlapping" and "edge". A fuzzy
         clustering has the kind of its crisp communities.
-    weighted
-        Whether it reads weights. If so, negative ones are refused.
+    weighted, signed
+        Whether it reads weights, and whether it can use negative ones, which are otherwise refused.
     per_community
         Whether it returns an array with a value a community, whose mean is the score, or `Terms`.
         If not, it returns a number.
@@ -234,7 +236,9 @@ def fitness(
         For a score that can take quadratic time, a quick estimate of its steps on an input.
     """
     return lambda function: _register(
-        Measure(function, "fitness", better, tuple(kinds), tuple(aliases), steps, weighted, per_community)
+        Measure(
+            function, "fitness", better, tuple(kinds), tuple(aliases), steps, weighted, per_community, signed
+        )
     )
 
 

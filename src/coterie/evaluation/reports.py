@@ -74,8 +74,10 @@ def evaluate(
             f"The clustering was found with weight={used!r}; pass that to score it by the same weights."
         )
     chosen = _chosen("fitness", scores)
-    if scores is None and not stats.graph.node_attributes:
+    if scores is None and not (stats.graph.node_attributes or hasattr(stats.clustering, "coms_labels")):
         chosen.remove(find_measure("purity"))
+    if scores is None and not stats.graph.negative_edge:
+        chosen = [measure for measure in chosen if not measure.signed]
     values, left_out = _score_all(chosen, stats, required=scores is not None)
     terms = {name: value.values for name, value in values.items() if isinstance(value, Terms)}
     columns = community_columns(stats.clustering) | {"size": stats.sizes} | terms
@@ -190,7 +192,8 @@ def _score_all(
 def _reason_to_skip(measure: Measure, subject: Statistics | Contingency) -> str | None:
     if subject.kind not in measure.kinds:
         return _UNDEFINED[measure.role, subject.kind]
-    if measure.weighted and isinstance(subject, Statistics) and subject.graph.negative_edge:
+    unsigned = measure.weighted and not measure.signed
+    if unsigned and isinstance(subject, Statistics) and subject.graph.negative_edge:
         return "some weights are negative; ignore weights to get these"
     if measure.steps and measure.steps(subject) > _MOST_STEPS:
         return "it takes quadratic time, which is long here; ask for it by name"

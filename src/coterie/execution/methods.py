@@ -193,8 +193,9 @@ def _run(shared: tuple[Subject, dict[int, Any], int], task: tuple[str, int, Any,
     (subject, functions, threads), (name, function, arguments, seed) = shared, task
     method = Runnable(name, functions[function], arguments)
     found = method.result(method.prepared(subject, seed, threads)(), subject.graph, seed)
-    found.snapshot = found.graph = None  # The graph need not travel back.
-    del found.nodes
+    if found.nodes is subject.graph.nodes or found.nodes == subject.graph.nodes:
+        found.snapshot = found.graph = None  # The graph need not travel back.
+        del found.nodes
     return found
 
 
@@ -203,5 +204,6 @@ def _attached(
 ) -> Generator[Clustering, None, None]:
     with closing(results):
         for found in results:
-            found.snapshot, found.graph, found.nodes = subject.graph, subject.shown, subject.graph.nodes
+            if "nodes" not in vars(found):  # Else the method has told one id's two sides apart.
+                found.snapshot, found.graph, found.nodes = subject.graph, subject.shown, subject.graph.nodes
             yield found

@@ -23,6 +23,12 @@ def from_scipy(source: Any, _weight: str | None) -> Graph:
         f"A matrix of {source.shape[0]:,} rows",
         "number its nodes without gaps.",
     )
+    matrix = checked_rows(source)
+    return graph_from_rows(Nodes(range(source.shape[0])), Csr.of(matrix.indptr, matrix.indices, matrix.data))
+
+
+def checked_rows(source: Any) -> scipy.sparse.csr_array:
+    """Copy a matrix of any shape, without repeated entries or zeros."""
     try:
         matrix = source.copy()
         if hasattr(matrix, "check_format"):  # Its arrays may have been set by hand.
@@ -33,7 +39,7 @@ def from_scipy(source: Any, _weight: str | None) -> Graph:
         raise InputError(f"The sparse matrix is not valid ({error}); build it again.") from None
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    return graph_from_rows(Nodes(range(source.shape[0])), Csr.of(matrix.indptr, matrix.indices, matrix.data))
+    return matrix
 
 
 def to_scipy(graph: Graph) -> scipy.sparse.csr_array:

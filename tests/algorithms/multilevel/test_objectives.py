@@ -12,8 +12,11 @@ from numba import njit
 from coterie import algorithms, as_graph
 from coterie.algorithms.multilevel.modularity import modularity_objective
 from coterie.algorithms.multilevel.objectives.divergence import Significance, Surprise, masses_of
+from coterie.algorithms.multilevel.objectives.layered import NullModel
+from coterie.algorithms.multilevel.objectives.purity import PureModularity
 from coterie.algorithms.multilevel.optimiser.objective import depart, move, padded, score
 from coterie.algorithms.multilevel.problem import Problem
+from coterie.algorithms.multilevel.signed import signed_objective
 from tests.support import karate, small_graphs
 
 any_graph = st.booleans().flatmap(
@@ -36,6 +39,15 @@ def objectives(problem):
     yield modularity_objective(problem, 0.7)
     yield Significance(masses, masses, 0.05, 1.0)
     yield Surprise(masses, masses, np.zeros(2), masses.sum() * (masses.sum() - 1) / 2, weight)
+    yield signed_objective(problem, 0.7, 1.3)
+    n_nodes, rng = problem.graph.n_nodes, np.random.default_rng(1)
+    masses = rng.random((n_nodes, 4)) * (rng.random((n_nodes, 4)) < 0.6)
+    model = NullModel(
+        *masses.nonzero(), masses[masses > 0], np.array([0, 2, 1, 3]), np.array([1, 0.5, 0.5, -2])
+    )
+    yield model.objective(n_nodes)
+    yield model.objective(n_nodes, sparse=True)
+    yield PureModularity.of(problem.graph.strengths, 0.01, list(rng.integers(-1, 3, (2, n_nodes))), 3.0)
 
 
 def assert_gains_match_values(problem, objective, moves):
@@ -53,7 +65,8 @@ def assert_gains_match_values(problem, objective, moves):
 
     for node, target in moves:
         node, target = node % n_nodes, target % (n_nodes + 1)
-        if target != (own := labels[node]):
+        founds_one = isinstance(objective, PureModularity) and target not in labels  # It forbids that.
+        if target != (own := labels[node]) and not founds_one:
             before = value()
             own_weight, weight = (weights[node, labels == label].sum() for label in (own, target))
             gain = gain_of_move(objective, node, own, own_weight, target, weight)

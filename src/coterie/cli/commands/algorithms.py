@@ -30,6 +30,7 @@ def algorithms(
     table.add_column("Purpose")
     for method in map(find_method, method_names()):
         uses = {"weights": method.weighted, "direction": method.directed, "signs": method.signed}
+        uses[method.takes] = method.takes != "graph"
         cells = (method.name, method.kind, ", ".join(filter(uses.get, uses)), method.purpose)
         table.add_row(*map(rich.text.Text, cells))
     # In a pipe, a method keeps to one line for grep.

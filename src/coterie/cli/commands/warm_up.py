@@ -40,7 +40,7 @@ def warm_up(
         for method in methods:
             required = {name: _example(each) for name, each in method.parameters.items() if each.required}
             for graph in [*graphs, _large_graph()] if method.name in _WITH_LARGE_PATHS else graphs:
-                found = method(graph, seed=0, **required)
+                found = method(method.example(graph), seed=0, **required)
                 found.summary()
                 found.to_frame()
             progress.advance()

@@ -21,8 +21,11 @@ def purity(stats: Statistics, *, attributes: str | Sequence[str] | None = None) 
     Parameters
     ----------
     attributes
-        The names of the node attributes to use; by default, all that the graph has.
+        The names of the node attributes to use; by default, those that `eva` was given, or else all.
     """
+    if attributes is None and (counts := getattr(stats.clustering, "coms_labels", None)) and counts[0]:
+        commonest = [[max(each.values(), default=0) for each in row.values()] for row in counts.values()]
+        return float(np.mean([np.prod(row / size) for row, size in zip(commonest, stats.sizes, strict=True)]))
     present = stats.graph.node_attributes
     names = (
         [attributes] if isinstance(attributes, str) else list(present if attributes is None else attributes)

@@ -1,0 +1,116 @@
+"""Modularity over the layers or snapshots of a network, which the optimiser sees as one graph."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.algorithms.multilevel.objectives.layered import NullModel
+from coterie.algorithms.multilevel.optimiser.level import Level
+from coterie.algorithms.multilevel.optimiser.search import coarsened, optimise
+from coterie.core.arrays import Floats, Ids
+from coterie.core.csr import UNIT_WEIGHTS, Csr
+from coterie.core.errors import InputError
+from coterie.core.groups import Groups
+from coterie.core.layers import Layers
+from coterie.core.merging import merge_records
+from coterie.core.workers import require_memory
+
+_BYTES_A_COUPLING = 150
+
+
+def layer_model(outgoing: Floats, incoming: Floats | None, layers: Ids, resolutions: Floats) -> NullModel:
+    """Return each layer's configuration model, given the strengths and the layer of each node."""
+    nodes, n_layers = np.arange(layers.size), resolutions.size
+    totals = np.bincount(layers, outgoing, n_layers)
+    scales = resolutions / np.where(totals > 0, totals, 1)
+    if incoming is None:
+        return NullModel(nodes, layers, outgoing, np.arange(n_layers), scales)
+    columns = (2 * layers[:, None] + [0, 1]).ravel()
+    masses = np.column_stack((outgoing, incoming)).ravel()
+    return NullModel(nodes.repeat(2), columns, masses, np.arange(2 * n_layers) ^ 1, scales.repeat(2))
+
+
+class Slices:
+    """The copies of nodes, with weights in units of the largest, and their null models."""
+
+    def __init__(self, layers: Layers, resolution: float, factors: Floats | None = None) -> None:
+        stacked, self._copies, self._n_nodes = layers.stacked, layers.copies, layers.whole.n_nodes
+        self._csr, loops, slices = stacked.csr, stacked.loops, layers.copies.owners()
+        if factors is not None:
+            weights = self._csr.arc_weights() * factors[slices].repeat(self._csr.degrees())
+            self._csr, loops = Csr.of(self._csr.indptr, self._csr.neighbors, weights), loops * factors[slices]
+        self._reverse = self._csr.transposed() if stacked.directed else None
+        self._unit = largest_weight(self._csr) or 1.0
+        self._arcs_an_edge = 1 if stacked.directed else 2
+        outgoing = (self._csr.strengths() + self._arcs_an_edge * loops) / self._unit
+        incoming = None if self._reverse is None else (self._reverse.strengths() + loops) / self._unit
+        self._model = layer_model(outgoing, incoming, slices, np.full(len(layers.names), resolution))
+        self._looped, self._total = loops.sum() / self._unit, outgoing.sum() / self._arcs_an_edge
+
+    def shared(self, **options: Any) -> tuple[Ids, float]:
+        """Return one label a node for all slices, and the modularity."""
+        members = self._copies.members
+        if not members.size:
+            return members, 0.0
+        level = coarsened(self._level(), members.copy())
+        objective = self._model._replace(nodes=members[self._model.nodes]).objective(self._n_nodes)
+        labels = optimise(level, objective, label="Raising multiplex modularity", **options)
+        return labels, (objective.value(labels, self._inner(labels[members])) + self._looped) / (
+            self._total or 1
+        )
+
+    def coupled(self, coupling: float, reach: int, n_iterations: int, **options: Any) -> tuple[Ids, float]:
+        """Tie each copy to its node's next `reach` ones. Return a label a copy, and the modularity."""
+        n_copies, tie = self._copies.members.size, coupling / self._unit
+        if not n_copies:
+            return self._copies.members, 0.0
+        if tie > 1e30:
+            raise InputError(f"coupling={coupling:g} is over 1e30 times the largest weight; lower it.")
+        earlier, later = self._ties(reach if coupling else 0)
+        objective, apart = self._model.objective(n_copies, sparse=True), self._level()
+        weights = UNIT_WEIGHTS if coupling == 1 else np.full(earlier.size, coupling)
+        level = self._tied(apart, merge_records(n_copies, earlier, later, weights, directed=False).csr)
+        search = partial(optimise, objective=objective, label="Raising multislice modularity", **options)
+
+        def modularity(labels: Ids) -> float:
+            n_kept = np.count_nonzero(labels[earlier] == labels[later])
+            value = objective.value(labels, self._inner(labels)) + self._looped + tie * n_kept
+            return float(value / (self._total + tie * earlier.size or 1))
+
+        # From lone copies, ties chain each node through all slices. That pools weak evidence, but
+        # hides merges and splits, which a start from each slice's own communities keeps.
+        start = None
+        if coupling and n_iterations:
+            starts = (None, search(apart, refined=False, n_iterations=1))
+            start = max((search(level, start=each, n_iterations=1) for each in starts), key=modularity)
+            n_iterations -= n_iterations > 0
+        labels = search(level, start=start, n_iterations=n_iterations)
+        return labels, modularity(labels)
+
+    def _tied(self, apart: Level, ties: Csr) -> Level:
+        if self._reverse is None:
+            return level_of(self._csr, ties, self._unit)
+        weights = apart.weights * np.float64(self._unit)
+        both_ways = Csr.of(np.append(apart.starts, apart.ends[-1]), apart.neighbors, weights)
+        return level_of(both_ways, ties, self._unit)
+
+    def _level(self) -> Level:
+        return level_of(self._csr, self._reverse, self._unit)
+
+    def _inner(self, labels: Ids) -> Floats:
+        return inner_weights(self._csr, labels) / (self._arcs_an_edge * self._unit)
+
+    def _ties(self, reach: int) -> tuple[Ids, Ids]:
+        by_node = Groups.from_labels(self._copies.members, self._n_nodes)
+        n_later = by_node.starts[1:].repeat(by_node.sizes()) - np.arange(by_node.members.size) - 1
+        n_ties = np.minimum(n_later, reach)
+        require_memory(
+            _BYTES_A_COUPLING * float(n_ties.sum()),
+            "Coupling each node's copies",
+            "leave out coupling, or use temporal_leiden, which couples only neighbouring slices.",
+        )
+        entries = np.arange(n_ties.size).repeat(n_ties)
+        steps = np.arange(entries.size) - (np.cumsum(n_ties) - n_ties)[entries] + 1
+        return by_node.members[entries], by_node.members[entries + steps]

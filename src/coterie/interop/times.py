@@ -1,0 +1,104 @@
+"""A column of times, cut into windows."""
+
+import datetime
+import math
+import numbers
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Array, Ids
+from coterie.core.errors import InputError
+from coterie.interop.labels import number_labels
+
+Window: TypeAlias = float | str | datetime.timedelta | None
+
+
+def number_times(column: Array, window: Window, describe: Callable[[int], str]) -> tuple[list[Any], Ids]:
+    """Return the start of each window that has an edge, ascending, and each row's window."""
+    times = _read(column, describe)
+    if not times.size:
+        return [], np.empty(0, np.uint32)
+    if times.dtype.kind != "M":
+        starts, (codes,) = _numbered(times if window is None else _floored(times, window))
+        return starts, codes
+    moments = pl.Series(times.astype("datetime64[us]"))
+    microseconds, (codes,) = number_labels(
+        (moments if window is None else _truncated(moments, window)).dt.epoch()
+    )
+    distinct = microseconds.array.astype("datetime64[us]")
+    days = distinct.astype("datetime64[D]")
+    return (days if (days == distinct).all() else distinct).tolist(), codes
+
+
+def _numbered(times: Array) -> tuple[list[Any], list[Ids]]:
+    if times.dtype.kind == "f" and not (np.abs(times).max() < 2**53 and (times == np.rint(times)).all()):
+        distinct, codes = np.unique(times, return_inverse=True)
+        return distinct.tolist(), [codes.astype(np.uint32)]
+    whole, positions = number_labels(pl.Series(times.astype(np.int64) if times.dtype.kind == "f" else times))
+    return list(whole), positions
+
+
+def _floored(times: Array, window: Window) -> Array:
+    if not isinstance(window, float | int):
+        raise InputError(f"The times are plain numbers, so give window={window!r} as a number in their unit.")
+    if times.dtype.kind == "i" and window == int(window) < 2**63:
+        return times.astype(np.int64) // int(window) * int(window)
+    # 0.3 lies in the window from 0.3, although 0.3 / 0.1 is just below 3.
+    counts = np.floor(np.nextafter(np.nextafter(times / window, np.inf), np.inf))
+    if not np.abs(counts).max() < 2**50:
+        raise InputError(f"window={window!r} is too short to tell at times this large; lengthen it.")
+    return np.round(counts * window, 12 - math.floor(math.log10(window)))
+
+
+def _truncated(moments: pl.Series, window: Window) -> pl.Series:
+    with suppress(pl.exceptions.PolarsError, OverflowError):
+        length = datetime.timedelta(seconds=window) if isinstance(window, float | int) else window
+        if length and (re.search("[1-9]", length) if isinstance(length, str) else length.total_seconds() > 0):
+            return moments.dt.truncate(length)
+    raise InputError(
+        f"window={window!r} is no length of time; give seconds, or text such as '30m', '1h', '1d', '1w', "
+        "'1mo' or '1y'."
+    )
+
+
+def _read(column: Array, describe: Callable[[int], str]) -> Array:
+    """Return numbers, or moments in UTC where a zone is given. No value is missing."""
+    if column.dtype.kind in "iuM" or (column.dtype.kind == "f" and np.isfinite(column).all()):
+        return np.asarray(column)
+    values = column.tolist()
+    are_numbers = bool(values) and _number(values[0]) is not None
+    read = _number if are_numbers else _moment
+    try:
+        parsed = {value: read(value) for value in set(values)}
+        times = list(map(parsed.__getitem__, values))
+    except TypeError:  # A cell holds a list or the like.
+        times = list(map(read, values))
+    if None in times:
+        row = times.index(None)
+        raise InputError(
+            f"{describe(row)} has the time {values[row]!r}, which cannot be read; give all times as "
+            "numbers, or all as dates such as 2024-03-31 or 2024-03-31 14:30."
+        )
+    return np.array(times) if are_numbers else pl.Series(times, dtype=pl.Datetime).to_numpy()
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, numbers.Integral) and abs(int(value)) < 2**63:
+        return int(value)
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, np.datetime64) and math.isfinite(number := float(value)):
+            return number
+    return None
+
+
+def _moment(value: Any) -> datetime.datetime | None:
+    text = str(value).strip()
+    with suppress(ValueError, OverflowError):
+        moment = datetime.datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-03") else text)
+        return moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    return None
