@@ -1,8 +1,10 @@
 from . import algorithms as algorithms
 from . import benchmark as benchmark
+from . import datasets as datasets
 from . import ensemble as ensemble
 from . import evaluation as evaluation
 from . import readwrite as readwrite
+from . import utils as utils
 from . import viz as viz
 from .core.bipartite_clustering import BiNodeClustering as BiNodeClustering
 from .core.clustering import Clustering as Clustering
@@ -27,4 +29,3 @@ from .interop.sides import as_bipartite as as_bipartite
 from .readwrite.graphs import read_graph as read_graph
 
 __version__: str
-from . import datasets as datasets

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlia
 
 import numpy as np
 
+from coterie.core.cdlib_gaps import refuse_gap
 from coterie.core.clustering import Clustering
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
@@ -315,6 +316,7 @@ def find_method(name: str) -> Method:
     elif name in _plugins():
         _load_plugin(_plugins()[name])
     else:
+        refuse_gap(_BUILT_IN, name)
         raise InputError(f"There is no method {name!r}; {suggest(name.lower(), method_names())}")
     return _methods[name]
 

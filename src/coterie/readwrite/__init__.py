@@ -2,4 +2,7 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from coterie.core.cdlib_gaps import explaining_gaps
+
+_look_up, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = explaining_gaps(__name__, _look_up)
