@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
-from coterie import InputError, algorithms, benchmark, datasets, evaluation
+from coterie import InputError, algorithms, benchmark, datasets, ensemble, evaluation
+from coterie.benchmark.plan import as_variants
 from coterie.core.progress import listening
 from tests.processes import eventually, local_cluster
 from tests.support import karate
@@ -102,6 +103,16 @@ def test_parameters_that_share_a_name_keep_their_own_columns(warm):
     frame = benchmark.run(methods, PLANTED[0], [], executor=warm).to_frame()
     assert frame["method"].to_list() == ["kclique", "leiden", "<lambda> #3", "<lambda> #4"]
     assert frame.select("k", "method_k", "method_n_communities").rows()[:2] == [(20, 3, None), (20, None, 2)]
+
+
+def test_a_pair_with_ranges_is_told_from_two_methods():
+    def labels(methods):
+        return [variant.label for variant in as_variants(methods)]
+
+    ranged = ("kclique", ensemble.CategoricalParameter("k", [3, 4]))
+    assert labels(ranged) == ["kclique(k=3)", "kclique(k=4)"]
+    assert labels(("leiden", ranged)) == ["leiden", *labels(ranged)]
+    assert labels(("leiden", algorithms.louvain)) == ["leiden", "louvain"]
 
 
 def test_a_larger_study_holds_the_rows_of_a_smaller_one(warm):

@@ -7,6 +7,7 @@ import pytest
 
 import coterie
 from coterie import InputError, algorithms, ensemble, evaluation
+from coterie.core import registry
 from coterie.interop import networkx as adapter
 from tests.processes import start_script
 from tests.support import as_sets, karate
@@ -40,6 +41,29 @@ def test_results_depend_on_the_seed_and_on_nothing_else(dask_client):
 def test_seeds_among_the_parameters_are_used_as_given():
     for name in ("seed", "random_seed"):
         assert [run[1]["seed"] for run in runs_of(karate(), "leiden", {name: [5, 3]})] == [5, 3]
+
+
+def test_threads_among_the_parameters_are_used_as_given():
+    seen = []
+    runs_of(karate(), lambda graph, threads: seen.append(threads) or [], {"threads": [3, 5]}, threads=1)
+    assert seen == [3, 5]
+
+
+def test_every_kind_of_result_comes_back_whole_from_a_process(monkeypatch):
+    monkeypatch.setitem(registry._methods, "on_its_own_nodes", None)  # So that it is removed again.
+
+    @coterie.algorithm
+    def on_its_own_nodes(graph):
+        return coterie.NodeClustering([["Valjean", "Javert"]])
+
+    graph = nx.les_miserables_graph()
+    methods = ["walktrap", "frc_fgsn", "hierarchical_link_community", on_its_own_nodes]
+    options = [{}, {"theta": 1, "eps": 0.5, "r": 3}, {}, {}]
+    results = list(ensemble.pool(graph, methods, options, executor="processes", threads=1))
+    for found, method in zip(results, methods, strict=True):
+        direct = getattr(algorithms, method) if isinstance(method, str) else method
+        assert found.to_frame().equals(direct(graph, **found.method_parameters).to_frame())
+    assert results[0].dendrogram.cut(3).n_communities == 3
 
 
 def test_the_graph_is_converted_once(monkeypatch):

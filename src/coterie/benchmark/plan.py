@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from coterie.benchmark.instances import Instance, spelled
 from coterie.core.errors import InputError
 from coterie.core.seeds import derive_seed
-from coterie.ensemble.parameters import Combinations, check_size
+from coterie.ensemble.parameters import Combinations, Range, check_size
 from coterie.evaluation.ranking import told_apart
 from coterie.execution.methods import Runnable
 
@@ -62,8 +62,8 @@ def as_variants(methods: Any) -> list[Variant]:
 
 
 def _has_ranges(entry: Any) -> bool:
-    is_pair = isinstance(entry, tuple) and len(entry) == 2
-    return is_pair and not (isinstance(entry[1], str) or callable(entry[1]) or _has_ranges(entry[1]))
+    """Tell a pair (method, ranges) from a tuple of two methods."""
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping | list | Range)
 
 
 def refuse_repeated(names: Sequence[str], what: str) -> None:

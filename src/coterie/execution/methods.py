@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from coterie.core.clustering import Clustering
+from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError
@@ -118,17 +118,18 @@ class Runnable:
         graph = subject.graph if self.registered else subject.shown
         if not isinstance(graph, Graph):
             graph = graph.copy()  # What one run does to it must reach neither the caller nor the next run.
-        arguments = self._offers(seed, threads)
-        arguments |= {name: value for name, value in self.arguments.items() if name not in arguments}
+        arguments = self._offers(seed, threads) | dict(self.arguments)
+        if "seed" in arguments:
+            arguments["seed"] = seed
         return functools.partial(seeds_from(seed)(self.function), graph, **arguments)
 
     def result(self, returned: Any, graph: Graph, seed: int) -> Clustering:
         """Return what the call gave as a clustering of `graph` that says how it was found."""
         if self.registered:
-            return returned
+            return copy.copy(returned)
         try:
             found = copy.copy(as_clustering(returned, graph))
-            if found.nodes != graph.nodes:
+            if isinstance(found, NodeClustering) and found.nodes != graph.nodes:
                 found = as_clustering(found.communities, graph)
         except InputError as error:
             raise InputError(f"{self.name} did not return communities of the graph. {error}") from None
