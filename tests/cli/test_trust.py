@@ -41,6 +41,39 @@ def test_detect_keeps_to_counts_sizes_and_fixed_groups(run, ring):
     assert ids["n2"] == ids["n17"] != ids["n3"]
 
 
+def test_consensus_and_sweep(run, ring):
+    table = pl.read_csv(run("consensus", ring, "-a", "louvain", "--runs", 3).out.encode())
+    assert (table["community"].n_unique(), set(table["confidence"])) == (6, {1.0})
+    assert run("sweep", ring).out.splitlines()[2].split()[-2:] == ["6", "1"]
+    run("sweep", ring, "-a", "cpm", "--resolutions", "2,0,0.3", "-o", "sweep.csv")
+    assert pl.read_csv("sweep.csv")["n_communities"].to_list() == [1, 6, 30]
+
+
+@pytest.mark.parametrize("saved", ["old.json", "old.csv"])
+def test_update_keeps_ids(run, ring, saved):
+    old = ids_in(run("detect", ring).out)
+    run("detect", ring, "-o", saved)
+    grown = nx.ring_of_cliques(6, 5)
+    grown.add_edges_from([(29, 30), (28, 30), (40, 41)])
+    write_edges("grown.csv", grown)
+    outcome = run("update", saved, "grown.csv", "--changes", "changes.csv")
+    assert ids_in(outcome.out).items() > (old | {"n30": old["n29"]}).items()
+    assert "5 kept, 1 changed, 0 split, 0 merged, 1 born, 0 gone" in outcome.err
+    assert pl.read_csv("changes.csv").height == 7
+
+
+def test_a_hierarchy_is_written_scored_and_updated(run, ring):
+    table = run("hierarchy", ring, "--max-size", 3).out
+    assert table.startswith("node,level,community,parent\n")
+    assert "Level 1: 12 communities" in run("hierarchy", ring, "--max-size", 3, "-o", "tree.json").err
+    assert run("update", "tree.json", ring).out == table
+    assert run("evaluate", ring, "tree.json", "-s", "size").status == 0
+    assert run("hierarchy", ring, "--max-size", 3, "-o", "tree.graphml").status == 0
+    Path("tree.csv").write_text(table)
+    assert "JSON" in run("update", "tree.csv", ring).err
+    assert "replace the input" in run("update", "tree.json", ring, "-o", "tree.json").err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -50,6 +83,10 @@ def test_detect_keeps_to_counts_sizes_and_fixed_groups(run, ring):
         (["detect", "--fixed", "misspelt.csv"], "'n99'"),
         (["detect", "--fixed", "absent.csv"], "nor is it a file"),
         (["assess", "--runs", 3], "it takes 19 runs"),
+        (["sweep", "-a", "infomap"], "no resolution"),
+        (["sweep", "--resolutions", "1,x"], "valid number"),
+        (["consensus", "-a", "slpa"], "overlap"),
+        (["hierarchy", "--max-size", 0], "--max-size 0"),
     ],
 )
 def test_refusals_are_one_line(run, ring, arguments, message):

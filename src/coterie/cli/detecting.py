@@ -23,6 +23,16 @@ Algorithm: TypeAlias = Annotated[
         "--algorithm", "-a", metavar="NAME", help="One of `coterie algorithms`. With --help, shows its flags."
     ),
 ]
+RecordedAlgorithm: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        "--algorithm",
+        "-a",
+        metavar="NAME",
+        help="The method that found the communities.",
+        show_default=f"that of a JSON result, else {DEFAULT_METHOD}",
+    ),
+]
 ResultOutput: TypeAlias = Annotated[
     str,
     typer.Option(

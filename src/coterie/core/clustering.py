@@ -231,6 +231,15 @@ class NodeClustering(Clustering):
         return found
 
     @classmethod
+    def from_ids(cls, graph: Graph | Nodes, ids: Ints) -> Self:
+        """Like `from_labels`, but tables show the labels as they are given."""
+        found = cls.from_labels(graph, ids)
+        by_position = np.zeros(found.n_communities + 1, np.int64)  # The last is for no community.
+        by_position[found.labels] = ids
+        found.community_ids = frozen(by_position[:-1])
+        return found
+
+    @classmethod
     def from_groups(cls, graph: Graph | Nodes, groups: Groups, **details: Any) -> Self:
         """Build a result from groups of distinct node positions. Empty groups are dropped."""
         found = cls._on(graph, details)

@@ -11,6 +11,7 @@ from coterie.core.clustering import Clustering, NodeClustering, largest_first
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups
+from coterie.core.hierarchy import Hierarchy
 from coterie.core.nodes import Nodes, plain_integers
 
 ClusteringLike: TypeAlias = Any
@@ -44,6 +45,8 @@ def as_clustering(
     """
     if isinstance(given, Clustering):
         return given
+    if isinstance(given, Hierarchy):
+        return given.leaves
     given = getattr(given, "communities", given)  # A result of CDlib.
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         raise InputError(
@@ -75,12 +78,8 @@ def _is_group(value: object) -> bool:
 
 def _from_labels(labels: Collection[Any], nodes: Nodes | None) -> NodeClustering:
     codes, are_own = _codes(labels)
-    found = NodeClustering.from_labels(Nodes(range(len(labels))) if nodes is None else nodes, codes)
-    if are_own:
-        ids = np.zeros(int(found.labels.max(initial=-1)) + 2, np.int64)  # The last is for no community.
-        ids[found.labels] = codes
-        found.community_ids = frozen(ids[:-1])
-    return found
+    build = NodeClustering.from_ids if are_own else NodeClustering.from_labels
+    return build(Nodes(range(len(labels))) if nodes is None else nodes, codes)
 
 
 def _from_table(table: Any, nodes: Nodes | None) -> NodeClustering:

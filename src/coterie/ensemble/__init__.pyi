@@ -1,3 +1,6 @@
+from .agreement import Consensus as Consensus
+from .agreement import consensus as consensus
+from .nested import hierarchy as hierarchy
 from .parameters import BoolParameter as BoolParameter
 from .parameters import CategoricalParameter as CategoricalParameter
 from .parameters import Parameter as Parameter
@@ -6,3 +9,7 @@ from .search import grid_search as grid_search
 from .search import pool as pool
 from .search import pool_grid_filter as pool_grid_filter
 from .search import random_search as random_search
+from .sweep import Plateau as Plateau
+from .sweep import Sweep as Sweep
+from .sweep import resolution_sweep as resolution_sweep
+from .updates import update as update

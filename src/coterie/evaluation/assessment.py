@@ -16,14 +16,13 @@ from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.parameters import Seed, Threads, checked
 from coterie.core.progress import Progress
-from coterie.core.registry import Method
 from coterie.core.seeds import derive_seed, resolve_seed
 from coterie.evaluation.contingency import Contingency
 from coterie.evaluation.fitness.modularity import newman_girvan_modularity
 from coterie.evaluation.results import FORMAT_VERSION, community_columns
 from coterie.evaluation.statistics import refuse_empty
 from coterie.execution.methods import MethodLike, Runnable, Subject
-from coterie.execution.reruns import allowing_for_components, method_of, with_edges, without
+from coterie.execution.reruns import allowing_for_components, as_seen_by, method_of, with_edges, without
 from coterie.execution.running import Executor, run_jobs
 from coterie.kernels.rewiring import Rewiring
 from coterie.readwrite.matching import onto_graph
@@ -174,7 +173,7 @@ def _prepared(
     source: GraphLike, clustering: ClusteringLike, method: MethodLike | None
 ) -> tuple[Subject, Clustering, Runnable, list[str]]:
     """Return the graph as the method sees it, the clustering on it, the method, and notes."""
-    recorded = clustering.method_parameters if isinstance(clustering, Clustering) else {}
+    recorded = getattr(clustering, "method_parameters", None) or {}
     rerun = None if method is None else Runnable.of(method)
     weight = (recorded | dict(rerun.arguments if rerun else {})).get("weight", OWN_WEIGHTS)
     graph = convert(source, weight).weighted_by(weight)
@@ -187,9 +186,7 @@ def _prepared(
     if method is None and any(recorded.get(name) is not None for name in ("initial_membership", "fixed")):
         notes.append("The new runs had no starting communities and no fixed nodes.")
     rerun = without(rerun, "seed", "weight").checked()
-    if isinstance(rerun.function, Method):
-        graph = graph if rerun.function.weighted else graph.unweighted()
-        graph = graph if rerun.function.directed else graph.undirected()
+    graph = as_seen_by(rerun, graph)
     if graph.negative_edge:
         raise InputError(
             f"{graph.negative_edge} has a negative weight, and assess compares modularities, which need "

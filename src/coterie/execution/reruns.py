@@ -8,7 +8,7 @@ from coterie.core.arrays import Floats, Ids
 from coterie.core.clustering import Clustering
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.records import Records
-from coterie.core.registry import find_method, method_names
+from coterie.core.registry import Method, find_method, method_names
 from coterie.execution.methods import Runnable, Subject
 from coterie.kernels.components import components
 
@@ -31,6 +31,14 @@ def without(method: Runnable, *names: str) -> Runnable:
     return replace(
         method, arguments={key: value for key, value in method.arguments.items() if key not in names}
     )
+
+
+def as_seen_by(method: Runnable, graph: Graph) -> Graph:
+    """Return a graph without the weights or the direction that a registered method ignores."""
+    if isinstance(method.function, Method):
+        graph = graph if method.function.weighted else graph.unweighted()
+        graph = graph if method.function.directed else graph.undirected()
+    return graph
 
 
 def with_edges(

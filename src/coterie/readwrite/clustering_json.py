@@ -16,6 +16,7 @@ from coterie.core.errors import InputError
 from coterie.core.fuzzy_clustering import FuzzyNodeClustering
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
+from coterie.core.hierarchy import Hierarchy, check_paths
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 from coterie.readwrite.matching import onto_graph, pairs_as_edges
@@ -53,6 +54,8 @@ CODECS = {
     "NodeClustering": Codec(f"{__name__}:store_clustering", f"{__name__}:_restore_nodes"),
     "FuzzyNodeClustering": Codec(f"{__name__}:_store_fuzzy", f"{__name__}:_restore_fuzzy"),
     "EdgeClustering": Codec(f"{__name__}:_store_edges", f"{__name__}:_restore_edges"),
+    "Hierarchy": Codec(f"{__name__}:_store_hierarchy", f"{__name__}:_restore_hierarchy"),
+    "Consensus": Codec(f"{__name__}:store_clustering", "coterie.ensemble.agreement:restore_consensus"),
 }
 
 
@@ -204,6 +207,17 @@ def _communities(stored: Any) -> list[list[Any]]:
 
 def _restore_nodes(document: Document) -> Any:
     return restore_clustering(document, lambda graph, communities: NodeClustering(communities, graph))
+
+
+def _store_hierarchy(tree: Hierarchy) -> Document:
+    return store_clustering(tree.leaves) | {"n_levels": tree.n_levels, "paths": tree.paths.tolist()}
+
+
+def _restore_hierarchy(document: Document) -> Any:
+    leaves = _restore_nodes(document)
+    paths = np.array(document["paths"], np.int64).reshape(leaves.n_communities, document["n_levels"])
+    check_paths(leaves, paths)
+    return Hierarchy(leaves, paths)
 
 
 def _store_fuzzy(found: FuzzyNodeClustering) -> Document:

@@ -60,7 +60,7 @@ def write_clustering(found: ClusteringLike, path: PathLike, *, format: str | Non
     if format == "json":
         write_community_json(result, path)
     else:
-        write_bytes(_GRAPH_WRITERS[format](result), path)
+        write_bytes(_GRAPH_WRITERS[format](as_clustering(result)), path)
     return []
 
 

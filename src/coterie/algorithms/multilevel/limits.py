@@ -31,12 +31,20 @@ def optimise_within(
     level: Level,
     inner: Any,
     start: Array | None,
+    first_search: Callable[..., Ids],
     value_of: Callable[[Ids], float],
     options: dict[str, Any],
 ) -> Ids:
-    """Return the best labels found, by `value_of`. `inner` is an objective with a `scale`."""
+    """Return the best labels found, by `value_of`. `inner` is an objective with a `scale`.
+
+    `first_search` is `optimise`, or else one that resumes from the start, which then has no rivals.
+    """
     search = _LimitedSearch(limits, arcs, level, inner, options)
-    labels = search.capped(start)
+    start = None if start is None else search.permitted(start)
+    resumed = first_search is not optimise
+    if resumed and start is not None and limits.exact_count and np.unique(start).size >= limits.counts[0]:
+        return search.floored(start)[search.places]
+    labels = search.capped(start, first_search)
     if limits.min_size == 1 and not limits.exact_count:
         return labels[search.places]
     starts = [labels, *search.finer_starts(labels)] if limits.exact_count else [labels]
@@ -61,13 +69,15 @@ class _LimitedSearch:
         by_place[self.places] = labels
         return by_place
 
-    def capped(self, start: Array | None) -> Ids:
-        """Optimise under the cap and the pins. A community of the start that breaks them is dissolved."""
-        if start is not None:
-            labels, objective = settled(self._level, self._objective, self._by_place(start))
-            broken = (objective.totals[:, SIZE] > self._limits.max_size) | (objective.totals[:, PINS] > 1)
-            start = alone_where_missing(np.where(broken[labels], -1, labels.astype(np.int64)))
-        return optimise(self._level, self._objective, start=start, **self._options)
+    def permitted(self, start: Array) -> Array:
+        """Return a start by place, without the communities that break the cap or the pins."""
+        labels, objective = settled(self._level, self._objective, self._by_place(start))
+        broken = (objective.totals[:, SIZE] > self._limits.max_size) | (objective.totals[:, PINS] > 1)
+        return alone_where_missing(np.where(broken[labels], -1, labels.astype(np.int64)))
+
+    def capped(self, start: Array | None, search: Callable[..., Ids]) -> Ids:
+        """Optimise under the cap and the pins."""
+        return search(self._level, self._objective, start=start, **self._options)
 
     def finer_starts(self, labels: Ids) -> Iterator[Ids]:
         """Yield partitions with enough communities, from ever higher resolutions."""

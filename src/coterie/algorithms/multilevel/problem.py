@@ -1,7 +1,7 @@
 """From a user's graph and options to the optimiser's input, and from its labels to a result."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ from coterie.algorithms.multilevel.limits import optimise_within
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.optimiser.search import optimise
+from coterie.algorithms.multilevel.resuming import Earlier, resume
 from coterie.core.arrays import Floats, Ids
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike
@@ -60,11 +61,14 @@ class Problem:
             return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
 
         starting = None if starting is None else alone_where_missing(starting)
+        search: Callable[..., Ids] = optimise
+        if isinstance(start, Earlier) and objective.linear:
+            search = partial(resume, inertia=start.inertia)
         if limits is None:
-            labels = optimise(self.level, objective, start=starting, **options)
+            labels = search(self.level, objective, start=starting, **options)
         else:
             labels = optimise_within(
-                limits, self.graph.csr, self.level, objective, starting, value_of, options
+                limits, self.graph.csr, self.level, objective, starting, search, value_of, options
             )
         if effort is not None and self.graph.n_edges:
             labels = evolve(

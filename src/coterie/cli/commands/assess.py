@@ -9,6 +9,7 @@ import typer
 
 from coterie.cli.detecting import (
     DEFAULT_METHOD,
+    RecordedAlgorithm,
     SeedFlag,
     ThreadsFlag,
     for_named_method,
@@ -35,16 +36,7 @@ def assess(
         typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
     ] = None,
     *,
-    algorithm: Annotated[
-        str | None,
-        typer.Option(
-            "--algorithm",
-            "-a",
-            metavar="NAME",
-            help="The method that found the communities.",
-            show_default=f"that of a JSON result, else {DEFAULT_METHOD}",
-        ),
-    ] = None,
+    algorithm: RecordedAlgorithm = None,
     runs: Annotated[int, typer.Option(metavar="N", help="Random graphs, and as many perturbed copies.")] = 50,
     level: Annotated[float, typer.Option(metavar="P", help="The largest p that is significant.")] = 0.05,
     perturbation: Annotated[

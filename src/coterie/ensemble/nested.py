@@ -1,0 +1,86 @@
+"""`hierarchy`: communities split until none is above a size."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.algorithms.multilevel.modularity import leiden
+from coterie.algorithms.multilevel.nesting import split_until
+from coterie.algorithms.multilevel.resuming import Earlier
+from coterie.core.arrays import Ints
+from coterie.core.clustering import NodeClustering
+from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.graph import Weight
+from coterie.core.hierarchy import Hierarchy
+from coterie.core.parameters import Count, Resolution, Seed, Threads, checked
+from coterie.core.progress import Progress
+
+
+@checked
+def hierarchy(
+    graph: GraphLike,
+    max_size: Count = 50,
+    *,
+    resolution: Resolution = 1.0,
+    weight: Weight = "weight",
+    seed: Seed = None,
+    threads: Threads = None,
+) -> Hierarchy:
+    """Find communities by Leiden, and those inside them, until none has more than `max_size` nodes.
+
+    Level 0 is `leiden` with this seed. A community that is too large is clustered as a graph of its
+    own. If that leaves it whole, as with a clique or a star, it is clustered under the cap.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> tree = hierarchy(nx.complete_graph(10), max_size=4, seed=1)
+    >>> [level.sizes.tolist() for level in tree.levels]
+    [[10], [4, 4, 2]]
+    """
+    options = {"max_size": max_size, "resolution": resolution, "weight": weight, "seed": seed}
+    tiers, first_id = find_tiers(graph, [], threads=threads, **options), 0
+    for tier in tiers:
+        tier.community_ids = first_id + np.arange(tier.n_communities)
+        first_id += tier.n_communities
+    return stacked(tiers, "hierarchy", max_size, next_id=first_id)
+
+
+def find_tiers(
+    source: GraphLike,
+    earlier: list[Ints],
+    inertia: float = 0.0,
+    *,
+    max_size: int,
+    resolution: float,
+    weight: Weight,
+    **options: Any,
+) -> list[NodeClustering]:
+    """Return the communities that begin at each level, resuming from `earlier` labels of that kind."""
+    graph = convert(source, weight)
+    start = (
+        {"initial_membership": Earlier.from_labels(graph, earlier[0], inertia=inertia), "n_iterations": 1}
+        if earlier
+        else {}
+    )
+    with Progress("Splitting communities"):
+        top = leiden(graph, weight=weight, resolution=resolution, **start, **options)
+        below = split_until(
+            graph.weighted_by(weight), top.labels, max_size, resolution, earlier[1:], inertia, **options
+        )
+        top.graph = shown_graph(source, graph)
+        return [top, *(NodeClustering.from_labels(graph, labels) for labels in below)]
+
+
+def stacked(tiers: list[NodeClustering], name: str, max_size: int, **details: Any) -> Hierarchy:
+    """Build a hierarchy from the tiers of `find_tiers`, once they have their ids."""
+    top = tiers[0]
+    ids = [top.community_ids[top.labels]]
+    for tier in tiers[1:]:
+        ids.append(np.where(tier.labels < 0, ids[-1], tier.community_ids[tier.labels]))
+    leaves = top._lend_origin(NodeClustering.from_ids(top.nodes, ids[-1]))
+    settings = {key: top.method_parameters[key] for key in ("resolution", "weight", "seed")}
+    leaves.method_name, leaves.details = name, details
+    leaves.method_parameters = {"method": top.method_name, "max_size": max_size, **settings}
+    first_members = leaves.groups.members[leaves.groups.starts[:-1]]
+    return Hierarchy(leaves, np.column_stack([each[first_members] for each in ids]))

@@ -1,0 +1,50 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from coterie import InputError, ensemble
+from tests.ensemble.graphs import two_levels
+from tests.support import as_sets, karate
+
+
+@pytest.mark.parametrize("method", ["leiden", "cpm"])
+def test_both_planted_levels_are_the_plateaus(method):
+    graph, coarse, fine = two_levels()
+    sweep = ensemble.resolution_sweep(graph, method, seed=1)
+    by_resolution = sorted(sweep.plateaus, key=lambda each: each.start)
+    assert [as_sets(each.clustering) for each in by_resolution] == [coarse, fine]
+    assert sweep.at(by_resolution[0].resolution) is by_resolution[0].clustering
+    table = sweep.to_frame()
+    assert (table["n_communities"][0], set(table["plateau"])) == (1, {None, 0, 1})
+
+
+@pytest.mark.parametrize(
+    "graph", [nx.gnm_random_graph(200, 800, seed=1), nx.complete_graph(20), nx.empty_graph(3)]
+)
+def test_a_graph_without_communities_has_no_plateau(graph):
+    assert repr(ensemble.resolution_sweep(graph, seed=1)).startswith("No plateau")
+
+
+def test_separate_components_are_a_plateau():
+    graph = nx.disjoint_union_all([nx.complete_graph(6)] * 3)
+    assert [each.n_communities for each in ensemble.resolution_sweep(graph, seed=1).plateaus] == [3]
+
+
+def test_given_resolutions_are_scored_by_their_own_modularity_at_any_thread_count():
+    graph = karate()
+    first, second = (
+        ensemble.resolution_sweep(graph, resolutions=np.array([2, 0, 1]), seed=1, threads=n) for n in (1, 3)
+    )
+    assert first.to_frame().equals(second.to_frame())
+    expected = [
+        nx.community.modularity(graph, first.at(each).communities, resolution=each) for each in (0, 1, 2)
+    ]
+    np.testing.assert_allclose(first.to_frame()["quality"], expected)
+
+
+@pytest.mark.parametrize(
+    "options", [{"method": "infomap"}, {"resolution": 1}, {"resolutions": []}, {"resolutions": [-1]}]
+)
+def test_refusals(options):
+    with pytest.raises(InputError, match="resolution"):
+        ensemble.resolution_sweep(karate(), **options)

@@ -1,0 +1,142 @@
+import random
+
+import networkx as nx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coterie import InputError, algorithms, ensemble, readwrite
+from tests.ensemble.graphs import check_tree
+from tests.support import as_sets, small_graphs
+
+
+def ids_of(found):
+    return dict(found.to_frame().select("node", "community").rows())
+
+
+def altered(graph, share, rng):
+    graph, count = graph.copy(), round(share * graph.number_of_edges() / 2)
+    graph.remove_edges_from(rng.sample(list(graph.edges), count))
+    nodes = list(graph)
+    graph.add_edges_from(rng.sample(nodes, 2) for _ in range(count))
+    return graph
+
+
+def reloaded(found):
+    return readwrite.read_community_from_json_string(found.to_json())
+
+
+@pytest.mark.parametrize("method", ["leiden", "louvain"])
+def test_most_nodes_keep_their_id_and_quality_does_not_drift(method):
+    graph, rng = nx.powerlaw_cluster_graph(2000, 2, 0.8, seed=1), random.Random(1)
+    found, shares = getattr(algorithms, method)(graph, seed=1), []
+    for step in range(20):
+        graph, old = altered(graph, 0.01, rng), ids_of(found)
+        found = ensemble.update(found, graph, seed=step)
+        shares.append(len(ids_of(found).items() & old.items()) / len(old))
+    assert sum(shares) / len(shares) > 0.97
+    assert found.quality == pytest.approx(nx.community.modularity(graph, found.communities))
+    assert found.quality > getattr(algorithms, method)(graph, seed=1).quality - 0.002
+
+
+def test_real_change_is_followed():
+    graph = nx.disjoint_union_all(map(nx.complete_graph, [12, 7, 6, 5, 4]))
+    old = algorithms.leiden(graph, seed=1)
+    graph.remove_edges_from((u, v) for u in range(7) for v in range(7, 12) if (u, v) != (0, 7))
+    graph.add_edges_from((u, v) for u in range(12, 19) for v in range(19, 25))
+    graph.remove_nodes_from(range(30, 34))
+    graph.add_edge(40, 41)
+    changes = ensemble.update(old, graph, seed=1).changes
+    found = [sorted(getattr(changes, kind)) for kind in changes.counts]
+    assert found == [[3], [], [0, 5], [1, 2], [6], [4]]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@given(data=st.data(), max_size=st.integers(1, 6))
+def test_a_cap_holds_and_a_file_changes_nothing(directed, data, max_size):
+    first, second = (
+        data.draw(small_graphs(directed=directed, weighted=True, loops=True, max_nodes=20)) for _ in "12"
+    )
+    flat, tree = (
+        algorithms.leiden(first, max_size=max_size, seed=1),
+        ensemble.hierarchy(first, max_size, seed=1),
+    )
+    new_flat, new_tree = (ensemble.update(old, second, seed=1) for old in (flat, tree))
+    assert new_flat.sizes.max() <= max_size
+    assert all(nx.is_connected(second.subgraph(each).to_undirected()) for each in new_flat.communities)
+    check_tree(new_tree, second, max_size)
+    for old, new in ((flat, new_flat), (tree, new_tree)):
+        assert ensemble.update(reloaded(old), second, seed=1).to_json() == new.to_json()
+        ended = set(old.to_frame()["community"]) - set(new.to_frame()["community"])
+        assert not ended & set(ensemble.update(reloaded(new), first, seed=1).to_frame()["community"])
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv", "parquet", "graphml"])
+def test_an_ended_id_does_not_return_through_any_file(tmp_path, suffix):
+    def graph(*names):
+        return [(name + u, name + v) for name in names for u, v in ("01", "12", "02")]
+
+    second = ensemble.update(algorithms.leiden(graph("a", "b", "c"), seed=1), graph("a", "b"), seed=1)
+    readwrite.write_clustering(second, tmp_path / f"second.{suffix}")
+    third = ensemble.update(
+        readwrite.read_clustering(tmp_path / f"second.{suffix}"), graph("a", "b", "d"), seed=1
+    )
+    assert (second.changes.gone, third.changes.kept) == ([2], [0, 1])
+    assert third.changes.born[0] > 2
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("cpm", {"resolution": 0.3}),
+        ("leiden", {"n_communities": 8, "min_size": 3}),
+        ("leiden", {"effort": "best"}),
+        ("surprise_communities", {}),
+        ("infomap", {}),
+        ("kclique", {"k": 4}),
+    ],
+)
+def test_any_method_keeps_its_settings_and_its_ids(method, settings):
+    graph = nx.ring_of_cliques(8, 5)
+    found = old = getattr(algorithms, method)(graph, seed=1, **settings)
+    graph.add_edges_from((40, node) for node in range(35, 40))
+    for seed in (1, 2):
+        found = ensemble.update(reloaded(found), graph, seed=seed)
+    assert ids_of(found) == ids_of(old) | {40: ids_of(old)[39]}
+    settings.pop("effort", None)
+    assert found.method_parameters.items() >= ({"method": method} | settings).items()
+
+
+def test_weights_fixed_groups_and_an_exact_count_last():
+    graph = nx.cycle_graph(4)
+    nx.set_edge_attributes(
+        graph, dict(zip([(0, 1), (1, 2), (2, 3), (3, 0)], [9, 1, 9, 1], strict=True)), "mail"
+    )
+    old = algorithms.leiden(graph, weight="mail", seed=1)
+    nx.set_edge_attributes(graph, {(1, 2): 90, (3, 0): 90}, "mail")
+    assert as_sets(ensemble.update(ensemble.update(old, graph), graph)) == as_sets([[1, 2], [0, 3]])
+    ring = nx.ring_of_cliques(6, 5)
+    fixed = algorithms.leiden(ring, fixed={2: "a", 17: "a", 29: "b"}, n_communities=9, seed=1)
+    ring.remove_node(29)
+    found = ensemble.update(ensemble.update(fixed, ring, seed=1), ring, seed=1)
+    assert (found.n_communities, ids_of(found)[2]) == (9, ids_of(found)[17])
+    with pytest.raises(InputError, match="give fixed again"):
+        ensemble.update(algorithms.leiden(ring, found, fixed=[2, 17]), ring)
+
+
+def test_integer_labels_are_found_once_a_file_has_turned_them_into_text():
+    old = algorithms.leiden([(1, 2), (3, 4)], seed=1)
+    assert ids_of(ensemble.update(old, [("1", "2"), ("3", "4"), ("4", "x")]))["x"] == ids_of(old)[4]
+
+
+def test_refusals():
+    old, tree = algorithms.leiden([(1, 2)]), ensemble.hierarchy([(1, 2)])
+    for arguments, options, message in [
+        ((old, [("a", "b")]), {}, "shares no node"),
+        ((old.snapshot, old), {}, "earlier result first"),
+        ((old, [(1, 2)]), {"resolutoin": 1}, "did you mean"),
+        ((tree, [(1, 2)]), {"min_size": 1}, "no parameter"),
+        ((tree, [(1, 2)]), {"max_size": 0}, "max_size=0"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ensemble.update(*arguments, **options)
