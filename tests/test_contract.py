@@ -188,6 +188,16 @@ def test_the_unit_of_weights_does_not_matter(method, factor):
         assert found.communities == run(method, graph).communities
 
 
+def test_repeating_every_edge_alike_does_not_matter(method):
+    if not method.scale_free or method.isolated == "model":
+        pytest.skip("the number of edges is part of the model")
+    simple = nx.Graph(nx.les_miserables_graph().edges)
+    tripled = nx.MultiGraph(simple)
+    tripled.add_edges_from(2 * list(simple.edges))
+    leaves = {"seeds": ["Napoleon", "Jondrette", "Marius"]} if "seeds" in method.parameters else {}
+    assert run(method, tripled, **leaves).communities == run(method, simple, **leaves).communities
+
+
 def test_ignored_direction_is_noted(method):
     graph = nx.empty_graph(34, nx.DiGraph)
     graph.add_edges_from(karate().edges)

@@ -33,7 +33,7 @@ def multicom(graph: Graph, seed_node: Any, *, max_communities: Count = 6) -> Nod
     Parameters
     ----------
     graph
-        Undirected graph. Self-loops play no part.
+        Undirected graph. Self-loops and repeats of an edge play no part.
     seed_node
         The label of the node to start from.
     max_communities
@@ -65,7 +65,7 @@ def multicom(graph: Graph, seed_node: Any, *, max_communities: Count = 6) -> Nod
     >>> multicom(nx.ring_of_cliques(9, 8), 3, max_communities=1).communities
     [[0, 1, 2, 3, 4, 5, 6, 7]]
     """
-    csr, new_seeds = graph.csr, [graph.nodes.index(seed_node)]
+    csr, new_seeds = graph.csr.unweighted(), [graph.nodes.index(seed_node)]
     scorings: list[tuple[Ids, Floats]] = []
     seed_of: dict[tuple[int, ...], int] = {}
     covered = np.empty(0, np.uint32)

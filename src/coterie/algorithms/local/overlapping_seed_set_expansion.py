@@ -56,7 +56,9 @@ class _Expansion(NamedTuple):
         """Return the set of least conductance that holds the seed, with its whiskers."""
         cores = self.cores
         in_core = cores.is_core[seed]
-        csr, volumes = (cores.csr, cores.core_volumes) if in_core else (self.graph.csr, cores.volumes)
+        csr, volumes = (
+            (cores.csr, cores.core_volumes) if in_core else (self.graph.csr.unweighted(), cores.volumes)
+        )
         alone = np.array([seed], np.uint32)
         sources = np.append(alone, _row(csr, seed)) if self.from_neighborhood else alone
         source_degrees = _degrees(csr, sources)
@@ -108,7 +110,7 @@ def overlapping_seed_set_expansion(
     Parameters
     ----------
     graph
-        Undirected graph. Self-loops play no part.
+        Undirected graph. Self-loops and repeats of an edge play no part.
     seeds
         Node labels, each of which gets a community. By default hubs that lie apart are taken, by
         falling degree, until every node has been in a community.
