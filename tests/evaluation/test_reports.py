@@ -99,3 +99,13 @@ def test_edge_communities_are_compared_by_their_nodes():
     report = evaluation.compare(edges, edges.to_node_clustering())
     assert report["omega"] == 1
     assert "by the nodes that they touch" in repr(report)
+
+
+def test_scores_may_be_functions_and_only_known_ones_are_in_a_report():
+    graph, halves = nx.path_graph(4), [[0, 1], [2, 3]]
+    report = evaluation.evaluate(graph, halves, scores=evaluation.size)
+    assert report.scores == {"size": 2}
+    assert "size" in report
+    assert "colour" not in report
+    with pytest.raises(InputError, match="no fitness measure"):
+        evaluation.evaluate(graph, halves, scores=[len])

@@ -293,7 +293,7 @@ def find_measure(name: str, role: Role | None = None) -> Measure:
     if measure is None or role not in (None, measure.role):
         known = [name for name, each in _by_any_name().items() if role in (None, each.role)]
         raise InputError(
-            f"There is no {role + ' ' if role else ''}measure {name!r}; {suggest(name.lower(), known)}"
+            f"There is no {role + ' ' if role else ''}measure {name!r}; {suggest(str(name).lower(), known)}"
         )
     return measure
 

@@ -163,7 +163,9 @@ def _only(groups: Groups, wanted: Array) -> Groups:
 def _chosen(role: Role, names: str | Iterable[str] | None) -> list[Measure]:
     if names is None:
         return sorted(measures(role), key=lambda measure: measure.per_community)
-    chosen = [find_measure(name, role) for name in ([names] if isinstance(names, str) else names)]
+    chosen = [
+        find_measure(name, role) for name in ([names] if isinstance(names, str) or callable(names) else names)
+    ]
     if not chosen:
         raise InputError("Name at least one score, or leave out scores to get all.")
     return chosen

@@ -13,7 +13,7 @@ from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.evaluation.comparison.matching import f1_of_matches
 from coterie.evaluation.contingency import Contingency
-from coterie.evaluation.registry import find_measure
+from coterie.evaluation.registry import find_measure, measure_of
 
 Columns: TypeAlias = dict[str, Array]
 
@@ -53,7 +53,7 @@ class Report:
         return iter(self.results)
 
     def __contains__(self, name: str) -> bool:
-        return find_measure(name).name in self.results
+        return (measure := measure_of(name)) is not None and measure.name in self.results
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
