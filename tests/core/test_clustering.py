@@ -36,3 +36,10 @@ def test_description_shows_numeric_parameters():
     found = NodeClustering([], None, "demon", {"epsilon": 0.25, "k": 3, "weight": "w"})
     assert found.get_description() == "demon(epsilon:0.250, k:3)"
     assert found.get_description(["epsilon"], precision=1) == "demon(epsilon:0.2)"
+
+
+@pytest.mark.parametrize("weight", ["absent", True, [1, 2, 3]])
+def test_a_result_is_shown_whatever_its_parameters_say_of_weights(weight):
+    found = NodeClustering([[0, 1, 2]], nx.path_graph(3), "mine", {"weight": weight})
+    assert "1, 0, 2" in found.summary()
+    assert "1, 0, 2" in found._repr_html_()

@@ -138,3 +138,21 @@ def test_edge_result_from_arrays():
 def test_an_edge_that_the_graph_lacks_is_refused():
     with pytest.raises(InputError, match=r"\('a', 'c'\) is not in the graph"):
         EdgeClustering([[("a", "c")]], PATH)
+
+
+def test_a_series_that_repeats_a_node_keeps_all_its_communities():
+    series = pd.Series([0, 0, 0, 1, 1], list("abccd"))
+    assert as_clustering(series).communities == [["a", "b", "c"], ["c", "d"]]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        pd.Series([0, 0, None, 1], dtype="Int64"),
+        pd.Series(["x", "x", None, "y"], dtype="string"),
+        pd.DataFrame({"node": range(4), "community": pd.array([0, 0, None, 1])}),
+        np.ma.masked_array([0, 0, 0, 1], [False, False, True, False]),
+    ],
+)
+def test_a_null_label_is_no_community(given):
+    assert as_clustering(given).communities == [[0, 1], [3]]

@@ -87,3 +87,9 @@ def test_a_graph_is_immutable_also_after_pickling():
         graph.directed = True
     with pytest.raises(ValueError, match="read-only"):
         graph.csr.neighbors[0] = 5
+
+
+@pytest.mark.parametrize("weight", [True, False, 2, len, iter([1, 2]), {3, 4}, {5: 1.0, 6: 1.0}])
+def test_weights_that_are_neither_a_name_nor_a_list_are_refused(weight):
+    with pytest.raises(InputError, match=f"weight cannot be a {type(weight).__name__}"):
+        as_graph(nx.path_graph(3), weight=weight)

@@ -156,3 +156,17 @@ def test_optional_libraries_stay_unloaded():
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     assert not subprocess.check_output([sys.executable, "-c", script], env=environment).strip()
+
+
+@pytest.mark.parametrize("empty", [None, np.nan, pd.NA, pd.NaT])
+def test_a_pair_with_an_empty_end_is_refused_as_a_row_is(empty):
+    pairs = [("a", "b"), ("b", empty), ("c", empty)]
+    for edges in (pairs, np.array(pairs, object)):
+        with pytest.raises(InputError, match="Edge 1 has no target"):
+            as_graph(edges)
+
+
+def test_a_null_of_pandas_weighs_one():
+    graph = as_graph([(0, 1), (1, 2)], weight=pd.Series([None, 3], dtype="Int64"))
+    assert graph.to_frame()["weight"].to_list() == [1, 3]
+    assert "1 edge without one" in graph.notes[0]

@@ -1,6 +1,6 @@
 """`as_clustering`: the door through which plain lists, labels and mappings become a clustering."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from itertools import repeat
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups
 from coterie.core.hierarchy import Hierarchy
-from coterie.core.nodes import Nodes, plain_integers
+from coterie.core.nodes import Nodes, is_missing, plain_integers
 
 ClusteringLike: TypeAlias = Any
 
@@ -57,8 +57,10 @@ def as_clustering(
     if hasattr(given, "columns"):
         found = _from_table(given, nodes)
     elif hasattr(given, "items"):
-        found = _from_mapping(dict(given.items()), nodes)
+        found = _from_mapping(given, nodes)
     else:
+        if hasattr(given, "filled"):  # A masked label is no community.
+            given = given.tolist()
         values = np.asarray(given) if hasattr(given, "__array__") else list(given)
         if isinstance(values, np.ndarray) and values.ndim != 1:
             raise InputError(f"An array of shape {values.shape} is not a clustering; {_FORMS}.")
@@ -91,8 +93,10 @@ def _from_table(table: Any, nodes: Nodes | None) -> NodeClustering:
     return _from_memberships(members, table["community"].to_list(), members, nodes)
 
 
-def _from_mapping(mapping: Mapping[Any, Any], nodes: Nodes | None) -> NodeClustering:
-    rows = [value if _is_group(value) else (value,) for value in mapping.values()]
+def _from_mapping(mapping: Any, nodes: Nodes | None) -> NodeClustering:
+    """Read a mapping, or a series, whose index may repeat a node that is in several communities."""
+    keys = list(mapping.keys())
+    rows = [value if _is_group(value) else (value,) for _, value in mapping.items()]
     labels = [label for row in rows for label in row]
     may_be_inverted = len(labels) > len(mapping) and (nodes is None or len(mapping) < len(nodes))
     if may_be_inverted and np.unique(_codes(labels)[0]).size > len(mapping):
@@ -100,8 +104,8 @@ def _from_mapping(mapping: Mapping[Any, Any], nodes: Nodes | None) -> NodeCluste
             "A mapping goes from each node to its communities, but this one has more communities than "
             "nodes. If it goes from each community to its nodes, pass list(mapping.values())."
         )
-    members = [node for node, row in zip(mapping, rows, strict=True) for _ in row]
-    return _from_memberships(members, labels, mapping, nodes)
+    members = [node for node, row in zip(keys, rows, strict=True) for _ in row]
+    return _from_memberships(members, labels, keys, nodes)
 
 
 def _from_memberships(
@@ -136,8 +140,8 @@ def _codes(labels: Collection[Any] | Array) -> tuple[Ints, bool]:
 
 
 def category_codes(values: Collection[Any], absent: object = None) -> Ints:
-    """Number hashable values by first appearance; None, NaN and `absent` get -1."""
+    """Number hashable values by first appearance; missing ones and `absent` get -1."""
     listed = values.tolist() if isinstance(values, np.ndarray) else values
-    present = (value for value in dict.fromkeys(listed) if value not in (None, absent) and value == value)
+    present = (value for value in dict.fromkeys(listed) if not is_missing(value) and value != absent)
     codes = {value: code for code, value in enumerate(present)}
     return np.fromiter(map(codes.get, listed, repeat(-1)), np.int64, len(listed))

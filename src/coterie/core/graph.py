@@ -1,6 +1,6 @@
 """The graph that every function works on."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from pkgutil import resolve_name
@@ -168,6 +168,11 @@ class Graph:
         return {}
 
     def _with_given_weights(self, weights: Sequence[float] | Array) -> "Graph":
+        if isinstance(weights, Mapping | Set) or not isinstance(weights, Collection):
+            raise InputError(
+                f"weight cannot be a {type(weights).__name__}; give the name of an attribute or column, "
+                "a list in the order of the edges, or None to ignore weights."
+            )
         column = weights.copy() if isinstance(weights, np.ndarray) else objects(weights)
         if column.shape != (len(self.records),):
             raise InputError(

@@ -14,6 +14,7 @@ from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.graph import Graph
+from coterie.core.nodes import is_missing
 
 CategoryCounts: TypeAlias = dict[int, dict[Any, dict[Any, int]]]
 
@@ -100,4 +101,4 @@ class AttrNodeClustering(NodeClustering):
 
 
 def _counts(values: list[Any]) -> dict[Any, int]:
-    return {value: count for value, count in Counter(values).items() if value is not None and value == value}
+    return {value: count for value, count in Counter(values).items() if not is_missing(value)}

@@ -25,6 +25,14 @@ def plain_integers(labels: Collection[Any]) -> Ints | None:
     return None
 
 
+def is_missing(label: Any) -> bool:
+    """Tell the marks that libraries leave in an empty cell: None, NaN, NaT and pandas' NA."""
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # NA has no truth value.
+        return True
+
+
 class Nodes(Sequence[Any]):
     """A read-only list of distinct labels, held as `array`: int64, or else objects."""
 

@@ -3,6 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeAlias, TypeVar
@@ -73,6 +74,9 @@ class Parameter:
             return value
         import pydantic
 
+        if hasattr(value, "items") and getattr(value, "ndim", 0) == 1:  # A pandas series goes by its index.
+            with suppress(pydantic.ValidationError):
+                return self.adapter.validate_python(dict(value.items()))
         try:
             return self.adapter.validate_python(value.item() if isinstance(value, np.generic) else value)
         except pydantic.ValidationError as error:

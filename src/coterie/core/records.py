@@ -1,5 +1,6 @@
 """Edges as the user gave them: in their order, with repeats and with every column."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,7 +39,8 @@ class Records:
 def weights_of(column: Array, describe: Callable[[int], str]) -> tuple[Floats, int]:
     """Read a column as finite weights, and count the missing values, which weigh 1."""
     if column.dtype == object:
-        missing = np.fromiter((value is None for value in column), bool, column.size)
+        null = getattr(sys.modules.get("pandas"), "NA", None)
+        missing = np.fromiter((value is None or value is null for value in column), bool, column.size)
     else:
         missing = np.asarray(getattr(column, "mask", False))  # Importing numpy.ma takes time.
     n_missing = int(np.count_nonzero(missing))

@@ -23,9 +23,8 @@ def read_categories(graph: Graph, given: Any) -> dict[str, Array]:
     if hasattr(given, "columns"):
         return _from_table(graph, given)
     if hasattr(given, "items"):
-        pairs = dict(given.items())
-        rows = [value if isinstance(value, Mapping) else {_ONLY: value} for value in pairs.values()]
-        return _by_node(graph, list(pairs), columns_of(rows))
+        rows = [value if isinstance(value, Mapping) else {_ONLY: value} for _, value in given.items()]
+        return _by_node(graph, list(given.keys()), columns_of(rows))
     known = own_categories(graph)
     names = list(known) if given is None else [given] if isinstance(given, str) else given
     if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):

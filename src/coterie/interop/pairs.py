@@ -11,7 +11,7 @@ from coterie.core.arrays import objects
 from coterie.core.convert import is_table
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
-from coterie.core.nodes import Nodes
+from coterie.core.nodes import Nodes, is_missing
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of
 
@@ -25,13 +25,15 @@ def from_pairs(
 ) -> Graph:
     """Build a graph whose edges may end in a weight, or in a dictionary of attributes."""
     check_duplicates(duplicates)
-    if is_table(edges):
+    if is_table(edges) or not isinstance(edges, Iterable):
         raise InputError("Edges here are pairs or triples; pass a table or a path to as_graph.")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2, 3}):
         rows = [_checked_edge(row, position) for position, row in enumerate(rows)]
     sources, targets = (list(map(itemgetter(end), rows)) for end in (0, 1))
     labels = Nodes.sorted_from(chain(sources, targets, nodes))
+    if labels.array.dtype == object and any(map(is_missing, labels)):
+        _refuse_missing_ends(sources, targets)
     columns = {}
     if 3 in set(map(len, rows)):
         extras = [row[2] if len(row) == 3 else None for row in rows]
@@ -51,6 +53,16 @@ def from_iterable(edges: Iterable[Sequence[Any]], _weight: str | None) -> Graph:
     if isinstance(edges, Mapping):
         raise InputError("A mapping is not a list of edges; pass pairs such as [('a', 'b'), ('b', 'c')].")
     return from_pairs(edges)
+
+
+def _refuse_missing_ends(sources: list[Any], targets: list[Any]) -> None:
+    """Empty cells would else become a hub that joins strangers."""
+    for role, ends in (("source", sources), ("target", targets)):
+        for position, end in enumerate(ends):
+            if is_missing(end):
+                raise InputError(
+                    f"Edge {position} has no {role}, only {end!r}; fill it in, or remove the edge."
+                )
 
 
 def _checked_edge(row: Any, position: int) -> Sequence[Any]:

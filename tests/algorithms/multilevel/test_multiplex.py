@@ -7,6 +7,7 @@ import igraph
 import leidenalg
 import networkx as nx
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -107,6 +108,8 @@ def test_layer_weights_decide_between_layers_that_disagree():
     rows, columns = as_sets([[0, 1], [2, 3]]), as_sets([[0, 2], [1, 3]])
     for weights, expected in ((None, rows), ({"rows": 0.1}, columns), ("equal", columns), ([1, 0, 0], rows)):
         assert as_sets(algorithms.multiplex_leiden(layers, layer_weights=weights, seed=0)) == expected
+    by_index = pd.Series({"again": 0, "columns": 0, "rows": 1})
+    assert as_sets(algorithms.multiplex_leiden(layers, layer_weights=by_index, seed=0)) == rows
 
 
 def test_aucs_has_its_research_groups():

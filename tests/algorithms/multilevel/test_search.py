@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from hypothesis import given
@@ -187,3 +188,9 @@ def test_randomize_is_a_seed_or_a_fixed_order():
             frozenset(as_sets(algorithms.louvain(ring, randomize=randomize, seed=seed))) for seed in range(5)
         }
         assert len(results) == n_results
+
+
+def test_a_series_of_node_sizes_goes_by_its_index():
+    sizes = pd.Series({3: 1, 2: 1, 1: 9, 0: 9})
+    found = algorithms.cpm(nx.path_graph(4), node_sizes=sizes, resolution=0.5, seed=0)
+    assert found.communities == [[2, 3], [0], [1]]

@@ -1,6 +1,6 @@
 """From a user's graph and options to the optimiser's input, and from its labels to a result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Annotated, Any, TypeAlias
 
@@ -90,8 +90,8 @@ class Problem:
                     f"The nodes have no attribute {given!r}; {suggest(given, graph.node_attributes)}"
                 )
             given = graph.node_attributes[given]
-        elif isinstance(given, Mapping):
-            given = [given.get(node) for node in graph.nodes]
+        elif hasattr(given, "items"):  # A pandas series goes by its index too.
+            given = list(map(dict(given.items()).get, graph.nodes))
         try:
             sizes = np.array(given, np.float64)
         except (TypeError, ValueError):
