@@ -1,0 +1,60 @@
+"""The checks that every request passes first, and the shape of every refusal."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from coterie.wire.hosts import is_loopback
+
+_ABOUT_INPUT = (400, 404, 405, 409, 413, 422)
+_ON_EVERY_ANSWER = {
+    "x-content-type-options": "nosniff",
+    "x-frame-options": "DENY",
+    "cache-control": "no-store",
+}
+
+
+def refusal(status: int, message: str) -> Response:
+    kind = "InputError" if status in _ABOUT_INPUT else "ServerError"
+    return JSONResponse({"error": {"type": kind, "message": message}}, status)
+
+
+class SameSiteOnly:
+    """Refuse what another site's page makes a browser send.
+
+    A site can also point its own name at this machine, and its pages then count as the server's own.
+    They cannot know an API key; where there is none, the name must be this machine's.
+    """
+
+    def __init__(self, app: ASGIApp, has_key: bool) -> None:
+        self._app, self._has_key = app, has_key
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_ON_EVERY_ANSWER)
+            await send(message)
+
+        objection = self._objection(scope) if scope["type"] == "http" else None
+        await (refusal(403, objection) if objection else self._app)(scope, receive, send_with_headers)
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        if not (self._has_key or is_loopback(_name_in(host))):
+            return "A server without an API key answers only to localhost and loopback addresses."
+        if scope["path"] == "/docs" and headers.get("sec-fetch-mode") == "navigate":  # Anyone may link here.
+            return None
+        own_origin = headers.get("origin", f"http://{host}").lower() in (f"http://{host}", f"https://{host}")
+        if not own_origin or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+            return "Requests from the pages of other sites are refused."
+        return None
+
+
+def _name_in(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,68 @@
+"""The documents that the API answers with."""
+
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+JobKind: TypeAlias = Literal["upload", "selection", "run", "clustering", "evaluation", "comparison", "score"]
+
+NETWORK_KINDS = ("upload", "selection")
+CLUSTERING_KINDS = ("run", "clustering")
+
+
+class RefusalError(Exception):
+    """A request is turned away with an HTTP status."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Error(BaseModel):
+    type: str = Field(description="The class that Python's client raises, such as InputError.")
+    message: str
+
+
+class Failure(BaseModel):
+    error: Error
+
+
+class JobProgress(BaseModel):
+    label: str
+    done: float
+    total: float | None
+
+
+class Job(BaseModel):
+    """A piece of work. When it is done, its id also names the network, clustering or scores that it made."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: int = 0
+    kind: JobKind
+    name: str = Field("", description="The file, network, method or measure.")
+    inputs: list[int] = Field(
+        [], description="The jobs whose results it reads: a network, then a clustering."
+    )
+    options: dict[str, Any] = Field({}, description="How its file is read.")
+    status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
+    progress: JobProgress | None = None
+    summary: dict[str, Any] | None = Field(None, description="The gist of the result.")
+    error: Error | None = None
+    size: int = Field(0, description="The bytes that it takes on the server.")
+    restarts: int = Field(0, description="How often the server was restarted before it ended.")
+
+    def but(self, **changes: Any) -> "Job":
+        return self.model_copy(update=changes)
+
+
+class NewExperiment(BaseModel):
+    token: str = Field(description="Send it as `Authorization: Bearer TOKEN`. It cannot be shown again.")
+    expire_after: float = Field(description="Seconds without use after which the experiment is destroyed.")
+
+
+class ExperimentState(BaseModel):
+    network: int | None = Field(description="The network that a run uses by default: the newest.")
+    n_jobs: int
+    size: int
+    expire_after: float

@@ -1,0 +1,1 @@
+"""What the server and its client both speak: graphs and results as archives, and errors by name."""

@@ -1,0 +1,108 @@
+"""Clusterings and scores as archives. Only a server makes these, so their arrays are trusted."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.core.clustering import Clustering, NodeClustering
+from coterie.core.edge_clustering import EdgeClustering
+from coterie.core.graph import Graph
+from coterie.core.groups import Groups
+from coterie.evaluation.contingency import Contingency, Side
+from coterie.evaluation.registry import FitnessResult, MatchingResult
+from coterie.evaluation.results import Comparison, Evaluation, Report
+from coterie.readwrite.clustering_json import from_document, to_document
+from coterie.wire.archive import Packer, Unpacker, unpacking
+
+_SCORES: dict[str, Any] = {kind.__name__: kind for kind in (FitnessResult, MatchingResult)}
+_DESCRIPTION = ("method_name", "method_parameters", "overlap", "notes", "details")
+
+
+def pack_clustering(found: Any, graph: Graph) -> bytes:
+    """Pack a result. The common kinds go as positions among the graph's nodes, the others as JSON."""
+    packer = Packer()
+    if type(found) not in (NodeClustering, EdgeClustering) or found.nodes != graph.nodes:
+        return packer.finish("clustering", {"whole": to_document(found)})
+    arrays = {name: value for name, value in found.details.items() if isinstance(value, np.ndarray)}
+    description = _described(NodeClustering([]), found)
+    description.details = found.details | dict.fromkeys(arrays)
+    if isinstance(found, EdgeClustering):
+        parts = {"sources": found.sources, "targets": found.targets, "shares": found.shares}
+        parts |= found.edge_groups._asdict()
+    else:
+        parts = found.groups._asdict()
+    document = {
+        "description": to_document(description),
+        "parts": packer.add_all(parts | {"community_ids": found.community_ids}),
+        "details": packer.add_all(arrays),
+    }
+    return packer.finish("clustering", document)
+
+
+def unpack_clustering(data: bytes, graph: Graph) -> Any:
+    """Undo `pack_clustering`, given the same graph."""
+    with unpacking(data) as archive:
+        if "whole" in archive.document:
+            found = from_document(archive.document["whole"])
+            found.snapshot = found.graph = graph
+            return found
+        parts = archive.get_all(archive.document["parts"])
+        groups = Groups.of(parts["starts"], parts["members"])
+        found = (
+            EdgeClustering.from_groups(graph, parts["sources"], parts["targets"], groups, parts["shares"])
+            if "sources" in parts
+            else NodeClustering.from_groups(graph, groups)
+        )
+        _described(found, from_document(archive.document["description"]))
+        found.community_ids = parts["community_ids"]
+        found.details |= archive.get_all(archive.document["details"])
+        return found
+
+
+def _described(found: Clustering, like: Clustering) -> Clustering:
+    for name in _DESCRIPTION:
+        setattr(found, name, getattr(like, name))
+    return found
+
+
+def pack_scores(scores: Any) -> bytes:
+    """Pack what `evaluate`, `compare` or one measure returns."""
+    packer = Packer()
+    if not isinstance(scores, Report):
+        return packer.finish("score", {"score": _pack_score(packer, scores)})
+    document: dict[str, Any] = {
+        "results": {name: _pack_score(packer, result) for name, result in scores.results.items()},
+        "left_out": dict(scores.left_out),
+        "notes": scores.notes,
+    }
+    if isinstance(scores, Comparison):
+        table = scores._table
+        document["sides"] = [packer.add_all(side.groups._asdict()) for side in (table.first, table.second)]
+        document |= {"n_ids": table.covered.size, "names": list(map(packer.add_all, scores._names))}
+        return packer.finish("comparison", document)
+    assert isinstance(scores, Evaluation)
+    return packer.finish("evaluation", document | {"columns": packer.add_all(scores._columns)})
+
+
+def unpack_scores(data: bytes) -> Any:
+    """Undo `pack_scores`."""
+    with unpacking(data) as archive:
+        document = archive.document
+        if document["holds"] == "score":
+            return _unpack_score(archive, *document["score"])
+        results = {name: _unpack_score(archive, *stored) for name, stored in document["results"].items()}
+        shared = results, document["left_out"], document["notes"]
+        if document["holds"] == "evaluation":
+            return Evaluation(*shared, archive.get_all(document["columns"]))
+        sides = (Side(Groups.of(**archive.get_all(side)), document["n_ids"]) for side in document["sides"])
+        first_names, second_names = map(archive.get_all, document["names"])
+        return Comparison(*shared, Contingency(*sides), (first_names, second_names))
+
+
+def _pack_score(packer: Packer, score: Any) -> list[Any]:
+    return [type(score).__name__, packer.add(list(score))]
+
+
+def _unpack_score(archive: Unpacker, kind: str, stored: Any) -> Any:
+    values = archive.get(stored)
+    return values if kind == "list" else _SCORES[kind](*values)
