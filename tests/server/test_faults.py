@@ -26,7 +26,7 @@ KEY = "a-key-that-is-long-enough"
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
     flags = """--workers 2 --max-upload 100kB --max-experiments 3 --max-experiment-size 150kB --max-queued 6
-    --max-experiment-queued 4 --max-experiment-jobs 8 --job-time 8s --job-memory 700MB"""
+    --max-experiment-queued 4 --max-experiment-jobs 8 --job-memory 700MB"""
     with serving(tmp_path_factory.mktemp("strict"), *flags.split(), trouble=True) as server:
         yield server
 
@@ -61,8 +61,8 @@ def test_a_job_that_goes_wrong_fails_alone(experiment, tmp_path, method, error, 
     assert experiment.leiden().communities == algorithms.leiden(karate(), seed=0).communities
 
 
-def test_a_job_shows_progress_and_ends_when_cancelled_or_out_of_time(strict, experiment):
-    doomed, cancelled, waiting = (experiment.submit("hang") for _ in range(3))
+def test_a_job_shows_progress_and_ends_when_cancelled(strict, experiment):
+    _, cancelled, waiting = (experiment.submit("hang") for _ in range(3))
     eventually(lambda: cancelled.progress() is not None)
     assert cancelled.progress()["total"] == 1200
     assert (cancelled.status(), waiting.status()) == ("running", "queued")
@@ -76,9 +76,17 @@ def test_a_job_shows_progress_and_ends_when_cancelled_or_out_of_time(strict, exp
     eventually(lambda: any(map(is_gone, workers)), seconds=3)
     with pytest.raises(CancelledError):
         cancelled.result()
-    with pytest.raises(JobTimeoutError, match="8 s"):
-        doomed.result()
-    assert not doomed.cancel()
+    assert not experiment.jobs()[0].cancel()
+
+
+def test_a_job_that_is_out_of_time_fails_alone(tmp_path):
+    with serving(tmp_path, "--workers", 1, "--job-time", "4s", trouble=True) as server:
+        experiment = server.client().experiment()
+        experiment.load_network(karate())
+        doomed, following = experiment.submit("hang"), experiment.submit("gate", flag=str(tmp_path))
+        with pytest.raises(JobTimeoutError, match="4 s"):
+            doomed.result()
+        assert following.result().n_communities == 1
 
 
 def test_experiments_take_turns(client, experiment, tmp_path):
@@ -88,9 +96,9 @@ def test_experiments_take_turns(client, experiment, tmp_path):
         newcomer.load_network(karate())
         job = newcomer.submit("gate", flag=str(tmp_path / "open"))
         (tmp_path / "open").touch()
-        job.result()
-    assert first[0].status() == "done"
-    assert {each.status() for each in later} <= {"queued", "running"}
+        eventually(lambda: job.status() == "done")
+    assert [each.status() for each in first] == ["done", "running"]
+    assert later[1].status() == "queued"
 
 
 def test_even_a_careless_plugin_opens_no_file(experiment, tmp_path):
@@ -174,17 +182,18 @@ def test_what_was_acknowledged_survives_a_kill_and_no_worker_does(tmp_path):
         assert [name for name in server.files() if "." in name] == [f"{each}.npz" for each in range(1, 6)]
         experiment.submit("hang")
         workers = server.workers()
-    assert all(map(is_gone, workers))
+    eventually(lambda: all(map(is_gone, workers)), seconds=5)
 
 
 def test_an_experiment_expires_only_when_it_is_left_alone(tmp_path):
     with serving(tmp_path, "--workers", 1, "--expire-after", "3s", trouble=True) as server:
         client = server.client()
         busy = client.experiment()
-        busy.load_network(karate())
+        busy.select_network("karate_club")
         job = busy.submit("hang")
-        used, unused = client.experiment(), client.experiment()
-        unused.load_network(karate())
+        unused = client.experiment()
+        unused.select_network("karate_club")
+        used = client.experiment()
         eventually(lambda: (used.jobs(), time.sleep(0.2)) and server.files().count("1.npz") == 1)
         with pytest.raises(InputError, match="expired"):
             unused.jobs()

@@ -17,7 +17,7 @@ import coterie
 from coterie.core.errors import InputError
 from coterie.server import routes
 from coterie.server.crew import Crew
-from coterie.server.guard import SameSiteOnly, refusal
+from coterie.server.guard import SameSiteOnly, answer_to
 from coterie.server.lab import Lab
 from coterie.server.models import RefusalError
 from coterie.server.schemas import spell_out_registries
@@ -103,11 +103,13 @@ def create_app(lab: Lab, api_key: str | None) -> FastAPI:
 
 
 async def _refuse(_: Request, error: Any) -> Response:
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return refusal(422, f"The parameter {first['loc'][1]!r} cannot be used: {first['msg']}.")
     if isinstance(error, HTTPException):
-        response = refusal(error.status_code, f"{error.detail}; /docs lists what can be asked.")
+        response = answer_to(
+            RefusalError(error.status_code, f"{error.detail}; /docs lists what can be asked.")
+        )
         response.headers.update(error.headers or {})
         return response
-    return refusal(error.status if isinstance(error, RefusalError) else 422, str(error))
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        error = f"The parameter {first['loc'][1]!r} cannot be used: {first['msg']}."
+    return answer_to(error if isinstance(error, RefusalError) else RefusalError(422, str(error)))

@@ -19,7 +19,8 @@ class Activity(NamedTuple):
 class Experiment:
     """`jobs` are as on disk, where one that runs is still "queued". Ids are never used twice.
 
-    `activities` has the jobs that have not ended, and `n_transfers` counts uploads and downloads.
+    `activities` has the jobs that have not ended, `exports` the work on each result that is being
+    converted, and `transfers` the bytes received by each upload or conversion in progress.
     """
 
     key: str
@@ -27,12 +28,12 @@ class Experiment:
     last_id: int = 0
     jobs: dict[int, Job] = field(default_factory=dict)
     activities: dict[int, Activity] = field(default_factory=dict)
-    exports: set[asyncio.Task[bytes]] = field(default_factory=set)
-    n_transfers: int = 0
+    exports: dict[asyncio.Task[bytes], int] = field(default_factory=dict)
+    transfers: dict[object, int] = field(default_factory=dict)
 
     @property
     def n_pending(self) -> int:
-        return len(self.activities) + self.n_transfers
+        return len(self.activities) + len(self.transfers)
 
     @property
     def size(self) -> int:

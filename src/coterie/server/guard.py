@@ -6,9 +6,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from coterie.server.models import RefusalError
 from coterie.wire.hosts import is_loopback
 
-_ABOUT_INPUT = (400, 404, 405, 409, 413, 422)
 _ON_EVERY_ANSWER = {
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
@@ -16,9 +16,8 @@ _ON_EVERY_ANSWER = {
 }
 
 
-def refusal(status: int, message: str) -> Response:
-    kind = "InputError" if status in _ABOUT_INPUT else "ServerError"
-    return JSONResponse({"error": {"type": kind, "message": message}}, status)
+def answer_to(refusal: RefusalError) -> Response:
+    return JSONResponse({"error": {"type": refusal.kind, "message": str(refusal)}}, refusal.status)
 
 
 class SameSiteOnly:
@@ -38,7 +37,8 @@ class SameSiteOnly:
             await send(message)
 
         objection = self._objection(scope) if scope["type"] == "http" else None
-        await (refusal(403, objection) if objection else self._app)(scope, receive, send_with_headers)
+        app = answer_to(RefusalError(403, objection)) if objection else self._app
+        await app(scope, receive, send_with_headers)
 
     def _objection(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)

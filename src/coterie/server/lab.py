@@ -7,9 +7,7 @@ which they were made, and a client hears of a change only when it is on disk.
 import asyncio
 import hashlib
 import io
-import logging
 import secrets
-import sqlite3
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
@@ -26,14 +24,14 @@ from coterie.server.experiment import Activity, Experiment
 from coterie.server.models import CLUSTERING_KINDS, NETWORK_KINDS, Error, Job, RefusalError
 from coterie.server.settings import Settings
 from coterie.server.store import Store
+from coterie.server.transfers import BLOCK_BYTES, log, on_disk, receive
 from coterie.wire.errors import ERRORS
 
 _MOST_RESTARTS = 3  # A job that takes the machine down must not do so for ever.
 _MOST_SECONDS_BETWEEN_SWEEPS = 30
 _MOST_MESSAGE_LENGTH = 2000
-_BODY_BYTES_IN_MEMORY = 2**18
+_SMALL_BODY_BYTES = 4096
 _FILE_KINDS = (*NETWORK_KINDS, "clustering")
-_log = logging.getLogger("coterie.server")
 
 
 class Lab:
@@ -61,7 +59,7 @@ class Lab:
 
     def networks(self) -> dict[str, Path | None]:
         """List what can be selected. A client's text only ever picks from this list."""
-        files = sorted(self._networks.iterdir()) if self._networks else []
+        files = sorted(self._networks.glob("*")) if self._networks else []
         offered = (path for path in files if path.is_file() and not path.name.startswith("."))
         return dict.fromkeys(datasets.available_networks()) | {
             path.name: path for path in offered if path.name.isprintable()
@@ -115,31 +113,32 @@ class Lab:
         describe: Callable[[], Job],
         chunks: AsyncIterator[bytes],
         length: int,
-        check: Callable[[IO[bytes], int], None] | None = None,
+        check: Callable[[bytes], None] | None = None,
     ) -> int:
         """Receive a body that claims this `length`, queue the job, and return its id.
 
         `describe` gives the job or refuses it. It is asked before the body comes, for a quick
-        refusal, and after, as its inputs may have gone meanwhile.
+        refusal, and after, as its inputs may have gone meanwhile. `check` may refuse a small body.
         """
-        kind = describe().kind
-        limit = self.limits.upload_size if kind in _FILE_KINDS else self.limits.parameter_size
-        self._check_room(experiment, length, limit)
-        with self._place(experiment), self._spool() as body:
-            size = 0
-            async for chunk in chunks:
-                size += len(chunk)
-                self._use(experiment.key)
+        limit = self.limits.upload_size if describe().kind in _FILE_KINDS else self.limits.parameter_size
+        _check_size(length, limit)
+        self._check_room(experiment, length)
+        with (
+            self._place(experiment) as place,
+            tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=self._store.folder) as body,
+        ):
+
+            def admit(size: int) -> None:
+                experiment.transfers[place] = size
+                self._check_room(self._use(experiment.key), sum(experiment.transfers.values()))
                 _check_size(size, limit)
-                if size <= _BODY_BYTES_IN_MEMORY:
-                    body.write(chunk)
-                else:
-                    await _on_disk(asyncio.to_thread(body.write, chunk))
-            if check is not None:
+
+            size = await receive(chunks, body, admit)
+            admit(size)
+            if check is not None and size <= _SMALL_BODY_BYTES:
+                check(body.read())
                 body.seek(0)
-                check(body, size)
-            body.seek(0)
-            self._check_room(self._use(experiment.key), size, limit)
+            experiment.transfers[place] = 0  # From here on the job counts it.
             job = describe().but(id=experiment.last_id + 1, size=size)
             experiment.last_id = job.id
             saved = self._write(self._store.add_job, experiment.key, job, body, time.time())
@@ -157,27 +156,29 @@ class Lab:
             await asyncio.wait([experiment.activities[job_id].task], timeout=seconds)
         return experiment.job(job_id)
 
+    def archive(self, experiment: Experiment, job: Job) -> IO[bytes]:
+        """Open a finished job's result as it is stored. It stays readable if the job is then removed."""
+        return self._store.output_path(experiment.key, job.id).open("rb")
+
     async def export(self, experiment: Experiment, job: Job, format: str) -> bytes:
         """Return a finished job's result in a format."""
         with self._place(experiment):
             work = asyncio.create_task(self._export(experiment, job, format))
-            experiment.exports.add(work)
+            experiment.exports[work] = job.id
             try:
                 await asyncio.wait([work])
             finally:
                 work.cancel()
-                experiment.exports.discard(work)
+                del experiment.exports[work]
                 experiment.last_used = time.time()
         if work.cancelled():
             raise RefusalError(404, f"Job {job.id} was removed while its result was being made.")
         if (failure := work.exception()) is not None:
-            experiment.job(job.id)
-            raise InputError(_error_of(failure).message)
+            error = _error_of(failure)
+            raise RefusalError(422, error.message, error.type)
         return work.result()
 
     async def _export(self, experiment: Experiment, job: Job, format: str) -> bytes:
-        if format == "npz":
-            return await asyncio.to_thread(self._store.output_path(experiment.key, job.id).read_bytes)
         task: Callable[..., bytes] = (
             tasks.export_network if job.kind in NETWORK_KINDS else tasks.export_scores
         )
@@ -198,8 +199,7 @@ class Lab:
             for each in job_ids
         ]
 
-    def _check_room(self, experiment: Experiment, size: int, limit: int) -> None:
-        _check_size(size, limit)
+    def _check_room(self, experiment: Experiment, size: int) -> None:
         if len(experiment.jobs) >= self.limits.jobs_per_experiment:
             raise RefusalError(
                 429, f"An experiment holds at most {self.limits.jobs_per_experiment:,} jobs; remove some."
@@ -211,7 +211,7 @@ class Lab:
         return f"An experiment holds at most {self.limits.experiment_size:,} bytes; remove some of its jobs."
 
     @contextmanager
-    def _place(self, experiment: Experiment) -> Iterator[None]:
+    def _place(self, experiment: Experiment) -> Iterator[object]:
         """Count an upload or a download as a queued job."""
         if experiment.n_pending >= (limit := self.limits.queued_jobs_per_experiment):
             raise RefusalError(429, f"An experiment may have {limit:,} unfinished jobs; wait for one to end.")
@@ -219,14 +219,12 @@ class Lab:
             raise RefusalError(
                 429, f"The server has its limit of {limit:,} unfinished jobs; try again later."
             )
-        experiment.n_transfers += 1
+        place = object()
+        experiment.transfers[place] = 0
         try:
-            yield
+            yield place
         finally:
-            experiment.n_transfers -= 1
-
-    def _spool(self) -> IO[bytes]:
-        return tempfile.SpooledTemporaryFile(_BODY_BYTES_IN_MEMORY, dir=self._store.folder)
+            del experiment.transfers[place]
 
     async def _resume(self, experiment: Experiment, job: Job) -> None:
         if job.restarts > _MOST_RESTARTS:
@@ -282,14 +280,14 @@ class Lab:
         for job_id in job_ids:
             experiment.jobs.pop(job_id, None)
             self._crew.forget(self._store.output_path(experiment.key, job_id))
-        if all(job.kind in NETWORK_KINDS for job in experiment.jobs.values()):
-            for work in experiment.exports:
+        for work, job_id in experiment.exports.items():
+            if job_id not in experiment.jobs:
                 work.cancel()
 
     def _write(self, change: Callable[..., None], *arguments: Any) -> asyncio.Future[None]:
         """Queue a change now. It is made even if whoever waits for it is cancelled."""
         written = asyncio.wrap_future(self._writer.submit(change, *arguments))
-        return asyncio.shield(_on_disk(written))
+        return asyncio.shield(on_disk(written))
 
     async def _note_use(self) -> None:
         await self._write(
@@ -315,14 +313,6 @@ def _check_size(size: int, limit: int) -> None:
         raise RefusalError(413, f"The request is larger than the server's limit of {limit:,} bytes.")
 
 
-async def _on_disk(writing: Any) -> None:
-    try:
-        await writing
-    except (OSError, sqlite3.Error):
-        _log.exception("Writing to the data directory failed.")
-        raise RefusalError(507, "The server cannot write to its disk; tell its administrator.") from None
-
-
 def _error_of(failure: BaseException) -> Error:
     """Word a failure for a client. The words of an unforeseen one may hold paths, so they are only logged."""
     for name, kind in ERRORS.items():
@@ -331,7 +321,7 @@ def _error_of(failure: BaseException) -> Error:
             return Error(type=name, message=message)
     if isinstance(failure, RefusalError):
         return Error(type="ServerError", message=str(failure))
-    _log.error("A job failed.", exc_info=failure)
+    log.error("A job failed.", exc_info=failure)
     return Error(
         type="ServerError",
         message=f"The job failed with {type(failure).__name__}; the server's log says more.",

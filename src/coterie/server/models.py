@@ -8,14 +8,16 @@ JobKind: TypeAlias = Literal["upload", "selection", "run", "clustering", "evalua
 
 NETWORK_KINDS = ("upload", "selection")
 CLUSTERING_KINDS = ("run", "clustering")
+_ABOUT_INPUT = (400, 404, 405, 409, 413, 422)
 
 
 class RefusalError(Exception):
-    """A request is turned away with an HTTP status."""
+    """A request is turned away with an HTTP status. `kind` names the error that the client raises."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, kind: str | None = None) -> None:
         super().__init__(message)
         self.status = status
+        self.kind = kind or ("InputError" if status in _ABOUT_INPUT else "ServerError")
 
 
 class Error(BaseModel):

@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 from pydantic_core import from_json
 
@@ -27,8 +28,9 @@ from coterie.server.models import (
     RefusalError,
 )
 from coterie.server.settings import Limits
+from coterie.server.transfers import blocks_of
 
-_SMALL_BODY_BYTES = 4096
+_BINARY = "application/octet-stream"
 _MEDIA_TYPES = {
     "json": "application/json",
     "csv": "text/csv",
@@ -252,8 +254,13 @@ async def get_result(
     headers = {"content-security-policy": "sandbox allow-scripts allow-downloads"}
     if format != "json":
         headers["content-disposition"] = f'attachment; filename="{job.kind}-{job.id}.{format}"'
+    if format == "npz":
+        blocks = blocks_of(_lab(request).archive(experiment, job))
+        return StreamingResponse(
+            blocks, headers=headers | {"content-length": str(job.size)}, media_type=_BINARY
+        )
     data = await _lab(request).export(experiment, job, format)
-    return Response(data, headers=headers, media_type=_MEDIA_TYPES.get(format, "application/octet-stream"))
+    return Response(data, headers=headers, media_type=_MEDIA_TYPES.get(format, _BINARY))
 
 
 @router.post("/v1/experiment/jobs/{id}/cancel", tags=[_JOBS])
@@ -293,7 +300,7 @@ async def _submit(
     experiment: Experiment,
     query: queries.Waiting,
     describe: Callable[[], Job],
-    check: Callable[[IO[bytes], int], None] | None = None,
+    check: Callable[[bytes], None] | None = None,
 ) -> Job:
     lab, length = _lab(request), int(request.headers.get("content-length", 0))
     job_id = await lab.submit(experiment, describe, request.stream(), length, check)
@@ -303,11 +310,10 @@ async def _submit(
     return job
 
 
-def _check_plain_parameters(method: Method, body: IO[bytes], size: int) -> None:
+def _check_plain_parameters(method: Method, body: bytes) -> None:
     """Refuse a slip at once, not after a wait in the queue. Lists and objects are left to the worker."""
     given = None
-    if size <= _SMALL_BODY_BYTES:
-        with suppress(ValueError):
-            given = from_json(body.read() or b"{}")
+    with suppress(ValueError):
+        given = from_json(body or b"{}")
     if isinstance(given, dict) and not {list, dict} & set(map(type, given.values())):
         method.check(given)

@@ -25,7 +25,7 @@ class Limits:
     experiments: int = 500
     queued_jobs: int = 1000
     queued_jobs_per_experiment: int = 100
-    jobs_per_experiment: int = 2000
+    jobs_per_experiment: int = 5000
     experiment_size: int = 20 * 10**9
     job_time: float = 3600
     job_memory: int = psutil.virtual_memory().total // 2

@@ -129,7 +129,7 @@ class Store:
         self._forget_history()
 
     def add_job(self, key: str, job: Job, body: IO[bytes], now: float) -> None:
-        with closing(body):
+        with closing(body):  # Freeing a large temporary file takes time, best spent in this thread.
             _write(self.input_path(key, job.id), body)
         with self._database:
             self._database.execute("INSERT INTO jobs VALUES (?, ?, ?)", [key, job.id, job.model_dump_json()])

@@ -64,7 +64,7 @@ def serve(
     max_upload: Annotated[int | None, _limit("A file, also once decompressed.", "2GB", **_SIZE)] = None,
     max_experiments: Annotated[int | None, _limit("Experiments at once.", "500", min=1)] = None,
     max_experiment_size: Annotated[int | None, _limit("An experiment on disk.", "20GB", **_SIZE)] = None,
-    max_experiment_jobs: Annotated[int | None, _limit("Jobs kept in an experiment.", "2000", min=1)] = None,
+    max_experiment_jobs: Annotated[int | None, _limit("Jobs kept in an experiment.", "5000", min=1)] = None,
     max_queued: Annotated[int | None, _limit("Unfinished jobs in all.", "1000", min=1)] = None,
     max_experiment_queued: Annotated[int | None, _limit("Those of one experiment.", "100", min=1)] = None,
     job_time: Annotated[float | None, _limit("How long a job may run.", "1h", **_TIME)] = None,
