@@ -7,6 +7,7 @@ from .divisive.conga import conga as conga
 from .divisive.conga import congo as congo
 from .divisive.girvan_newman import girvan_newman as girvan_newman
 from .edges.hierarchical_link_community import hierarchical_link_community as hierarchical_link_community
+from .eigenvectors.eigenvector import eigenvector as eigenvector
 from .flow.der import der as der
 from .flow.infomap import infomap as infomap
 from .flow.markov_clustering import markov_clustering as markov_clustering
@@ -44,4 +45,3 @@ from .propagation.demon import demon as demon
 from .propagation.label_propagation import label_propagation as label_propagation
 from .propagation.slpa import slpa as slpa
 from .propagation.spinglass import spinglass as spinglass
-from .spectral.eigenvector import eigenvector as eigenvector

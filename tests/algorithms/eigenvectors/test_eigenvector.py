@@ -6,7 +6,7 @@ from hypothesis import given
 
 import coterie
 from coterie.algorithms import eigenvector
-from coterie.algorithms.spectral import lanczos
+from coterie.algorithms.eigenvectors import lanczos
 from coterie.core.progress import Progress
 from tests.support import as_sets, karate, small_graphs, with_random_weights
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.algorithms.spectral.lanczos import MAX_STEPS, ModularityMatrix, leading_eigenvector
+from coterie.algorithms.eigenvectors.lanczos import MAX_STEPS, ModularityMatrix, leading_eigenvector
 from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Offsets, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range
