@@ -1,7 +1,10 @@
 """The corners of CDlib's surface: `utils`, the default seed, and the names that coterie lacks."""
 
 import pickle
+import pkgutil
 import random
+import re
+from pathlib import Path
 
 import igraph
 import networkx as nx
@@ -10,6 +13,7 @@ import pytest
 
 import coterie
 from coterie import InputError, algorithms, benchmark, utils
+from coterie.core.cdlib_gaps import GAPS
 from coterie.core.registry import find_method
 
 
@@ -19,6 +23,24 @@ def test_a_missing_method_names_the_nearest_in_python_and_by_name():
             ask()
     assert not hasattr(algorithms, "paris")
     assert algorithms.label_propagation_raghavan is algorithms.label_propagation
+
+
+@pytest.mark.parametrize("module", GAPS)
+def test_importing_a_missing_name_names_something_that_exists(module):
+    for nearest, names in GAPS[module].items():
+        name = nearest.partition("(")[0]
+        home = "coterie" if name.startswith("ensemble.") else module
+        assert pkgutil.resolve_name(f"{home}:{name}")
+        for missing in names.split():
+            with pytest.raises(ImportError, match=re.escape(f"the nearest that it has is {nearest}.")):
+                exec(f"from {module} import {missing}")
+
+
+def test_the_manual_lists_each_missing_name_beside_its_nearest():
+    rows = (Path(__file__).parents[1] / "docs/cdlib.md").read_text(encoding="utf-8").splitlines()
+    for gaps in GAPS.values():
+        for nearest, names in gaps.items():
+            assert f"| {', '.join(f'`{name}`' for name in names.split())} | `{nearest}` |" in rows
 
 
 def test_formats_convert_with_labels_weights_and_direction():

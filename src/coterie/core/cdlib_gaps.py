@@ -1,5 +1,6 @@
 """What CDlib 0.4.1 has and coterie lacks, and the nearest thing that it has."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -62,7 +63,13 @@ def explaining_gaps(module: str, look_up: Callable[[str], Any]) -> Callable[[str
     """Wrap a module's `__getattr__`."""
 
     def look_up_or_explain(name: str) -> Any:
-        refuse_gap(module, name)
+        try:
+            refuse_gap(module, name)
+        except NotOfferedError as error:
+            # `from module import name` would replace an AttributeError with a message of its own.
+            if sys._getframe(1).f_code.co_name == "_handle_fromlist":
+                raise ImportError(str(error), name=module) from None
+            raise
         return look_up(_SECOND_NAMES.get((module, name), name))
 
     return look_up_or_explain

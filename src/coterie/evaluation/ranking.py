@@ -187,13 +187,9 @@ class _MeasureRanking(Ranking):
     def _inputs(self, registered: bool) -> Iterable[tuple[Any, Any]]:
         raise NotImplementedError
 
-    def rank(
-        self, scoring_function: Callable[..., Any] | str, higher_is_better: bool | None = None
+    def _rank(
+        self, scoring_function: Callable[..., Any] | str, higher_is_better: bool | None
     ) -> tuple[str, dict[str, float]]:
-        """Add a measure, or its name, as a criterion. Return its name and the scores, best first.
-
-        The direction is the measure's own; for a function that is not registered, higher is better.
-        """
         function = (
             find_measure(scoring_function, self._role)
             if isinstance(scoring_function, str)
@@ -227,6 +223,15 @@ class FitnessRanking(_MeasureRanking):
         # A user's own function gets the graph that the user gave.
         return [(self._converted if registered else self.graph, found) for found in self.partitions]
 
+    def rank(
+        self, scoring_function: Callable[..., Any] | str, higher_is_better: bool | None = None
+    ) -> tuple[str, dict[str, float]]:
+        """Add a measure, or its name, as a criterion. Return its name and the scores, best first.
+
+        The direction is the measure's own; for a function that is not registered, higher is better.
+        """
+        return self._rank(scoring_function, higher_is_better)
+
 
 class ComparisonRanking(_MeasureRanking):
     """Rank every pair of some clusterings by the comparisons given to `rank`, the most alike first."""
@@ -243,6 +248,12 @@ class ComparisonRanking(_MeasureRanking):
 
     def _inputs(self, registered: bool) -> Iterable[tuple[Any, Any]]:
         return combinations(self.partitions, 2)
+
+    def rank(
+        self, comparison_function: Callable[..., Any] | str, higher_is_better: bool | None = None
+    ) -> tuple[str, dict[str, float]]:
+        """Add a comparison, or its name, as a criterion, as `FitnessRanking.rank` adds a fitness score."""
+        return self._rank(comparison_function, higher_is_better)
 
 
 def _names(clusterings: Sequence[Clustering]) -> list[str]:
