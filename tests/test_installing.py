@@ -1,0 +1,48 @@
+"""The quick checks of an installation. `make check-install` makes the others."""
+
+import importlib
+import multiprocessing
+import os
+import pkgutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import networkx as nx
+import pytest
+
+import coterie
+from coterie import algorithms
+from coterie.core.cdlib_gaps import GAPS
+
+PACKAGES = [f"coterie.{found.name}" for found in pkgutil.iter_modules(coterie.__path__) if found.ispkg]
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_no_module_hides_a_function_of_its_name(name):
+    package = importlib.import_module(name)
+    modules = {found.name for found in pkgutil.iter_modules(package.__path__)}
+    assert not modules & {*getattr(package, "__all__", ()), *" ".join(GAPS.get(name, {}).values()).split()}
+
+
+def test_methods_graphs_and_results_travel_to_a_spawned_process():
+    graph = coterie.as_graph(nx.les_miserables_graph())
+    method = partial(algorithms.leiden, seed=1)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        found = pool.submit(method, graph).result()
+    assert found.communities == method(graph).communities
+    assert found.newman_girvan_modularity().score > 0.56
+
+
+def test_a_kernel_runs_where_the_cache_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    code = "from coterie.core.jit import kernel; print(kernel(lambda value: value + 1)(0))"
+    environment = os.environ | {"COTERIE_CACHE_DIR": str(tmp_path / "file" / "cache")}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert done.stdout == "1\n", done.stderr
+
+
+def test_a_method_runs_without_the_calls_that_only_linux_has(monkeypatch):
+    monkeypatch.delattr(os, "sched_getaffinity", raising=False)
+    assert algorithms.leiden(nx.caveman_graph(3, 4), seed=1).n_communities == 3
