@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-bounds lint lock
+.PHONY: demo test test-bounds lint docs check-install lock
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,14 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-dev
+	$(BIN)/python tools/reference.py
+	$(BIN)/zensical build --clean --strict
+
+# CHECKS picks some, such as CHECKS="wheel --python 3.12".
+check-install: $(VENV)/installed-dev
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python tools/check_install.py $(CHECKS)
 
 lock: $(VENV)/installed
 	$(BIN)/pip install -q uv

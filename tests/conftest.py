@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from coterie.core.registry import _methods
+from coterie.evaluation.registry import _measures
 from tests.processes import local_cluster
 
 # Seeded and quick; a first example may include a compilation, so there is no deadline.
@@ -19,3 +21,14 @@ settings.load_profile("coterie")
 def dask_client():
     with local_cluster() as client:
         yield client
+
+
+@pytest.fixture
+def own_registrations():
+    """Forget the methods and measures that a test registers."""
+    yield
+    for table in (_methods, _measures):
+        for name in [
+            name for name, each in table.items() if not each.function.__module__.startswith("coterie.")
+        ]:
+            del table[name]

@@ -11,10 +11,8 @@ from coterie.core import registry
 
 
 @pytest.fixture(autouse=True)
-def _leave_the_registry_as_it_was():
+def _forget_other_packages(own_registrations):
     yield
-    for name in [name for name, method in registry._methods.items() if not method.built_in]:
-        del registry._methods[name]
     registry._plugins.cache_clear()
     sys.modules.pop("their_methods", None)
 

@@ -1,0 +1,62 @@
+# The manual's site, which `make docs` builds with Zensical.
+site_name: coterie
+site_description: Find, evaluate, compare and draw communities in networks
+use_directory_urls: false  # So that site/index.html opens without a server.
+
+theme:
+  font: false  # The site asks no other host for anything.
+  features: [content.code.copy, navigation.sections, navigation.footer]
+
+markdown_extensions:
+  - def_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 2}
+
+nav:
+  - Start:
+      - index.md
+      - installing.md
+      - cdlib.md
+  - Graphs:
+      - graphs.md
+      - formats.md
+      - datasets.md
+      - generators.md
+  - Methods:
+      - overlapping.md
+      - local.md
+      - dendrograms.md
+      - block-models.md
+  - Results:
+      - results.md
+      - evaluation.md
+  - Many runs:
+      - ensembles.md
+      - benchmarking.md
+      - own-methods.md
+  - Beyond Python:
+      - command.md
+  - Reference:  # tools/reference.py writes these.
+      - reference/methods.md
+      - reference/measures.md
+      - reference/coterie.md
+      - reference/evaluation.md
+      - reference/ensemble.md
+      - reference/benchmark.md
+      - reference/viz.md
+      - reference/readwrite.md
+      - reference/datasets.md
+      - reference/utils.md
+  - Speed:
+      - speed/block-models.md
+      - speed/crisp.md
+      - speed/ensembles.md
+      - speed/evaluation.md
+      - speed/formats.md
+      - speed/generators.md
+      - speed/overlapping.md
+      - speed/reading.md
+  - Project:
+      - contributing.md
+      - architecture.md
