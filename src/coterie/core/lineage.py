@@ -146,7 +146,7 @@ def match_communities(before: Clustering, after: Clustering, positions: Ints, su
     share enough nodes.
     """
     n_old, n_new = before.n_communities, after.n_communities
-    olds, news, shared = _shared_nodes(before, after, positions)
+    olds, news, shared = shared_nodes(before, after, positions)
     old_sizes, new_sizes = before.sizes[olds], after.sizes[news]
     jaccard = shared / (old_sizes + new_sizes - shared)
     continues = np.intersect1d(_best_pairs(olds, jaccard), _best_pairs(news, jaccard), assume_unique=True)
@@ -188,7 +188,7 @@ def match_communities(before: Clustering, after: Clustering, positions: Ints, su
     )
 
 
-def _shared_nodes(before: Clustering, after: Clustering, positions: Ints) -> tuple[Ints, Ints, Ints]:
+def shared_nodes(before: Clustering, after: Clustering, positions: Ints) -> tuple[Ints, Ints, Ints]:
     """List the pairs of an old and a new community that share nodes, and how many."""
     if before.shares_nodes or after.shares_nodes:
         members, by_node = positions[before.groups.members], after.groups.inverted(len(after.nodes))

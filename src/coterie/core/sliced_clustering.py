@@ -1,9 +1,8 @@
 """Communities that differ from layer to layer, or from time to time."""
 
-import bisect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
@@ -181,18 +180,15 @@ class TemporalClustering(SlicedClustering):
         """
         if time in self.slices:
             raise InputError(f"There is a clustering at the time {time!r} already; give this one another.")
-        given, times = as_clustering(clustering), list(self.slices)
+        given = as_clustering(clustering)
         part = given._lend_origin(NamedClustering.from_groups(given.nodes, given.groups))
         part.overlap |= given.overlap
         if isinstance(given, NamedClustering):
             part.details["community_names"] = given.community_names[: part.n_communities]
-        try:
-            later = [] if isinstance(time, str) else times[bisect.bisect(times, time) :]
-        except TypeError:
-            raise InputError(
-                f"The time {time!r} cannot be ordered with {times[-1]!r}; use one kind."
-            ) from None
-        for moment, each in [(time, _named(part, time)), *[(at, self.slices.pop(at)) for at in later]]:
+        waiting = {time: _named(part, time)}
+        for later in self._times_after(time):
+            waiting[later] = self.slices.pop(later)
+        for moment, each in waiting.items():
             self._append(each, moment)
         # What was worked out, or was said of the whole graph, no longer holds.
         for name in list(vars(self)):
@@ -200,6 +196,14 @@ class TemporalClustering(SlicedClustering):
                 del vars(self)[name]
         self.snapshot = self.graph = None
         self.details.pop("quality", None)
+
+    def _times_after(self, time: Any) -> list[Any]:
+        if isinstance(time, str):
+            return []
+        try:
+            return list(takewhile(lambda other: time < other, reversed(self.slices)))[::-1]
+        except TypeError:
+            raise InputError(f"The time {time!r} cannot be ordered with the others; use one kind.") from None
 
     def _append(self, part: NamedClustering, time: Hashable) -> None:
         ids = np.arange(part.n_communities)

@@ -8,6 +8,7 @@ import polars as pl
 from coterie.core.arrays import Array, objects
 from coterie.core.errors import InputError, counted
 from coterie.core.graph import Graph
+from coterie.core.inputs import SLICE_COLUMNS
 from coterie.core.records import Records
 from coterie.interop.columns import ReadOptions, Roles, choose_roles, listing, plain_name
 from coterie.interop.labels import notes_on_spelling, number_labels, typed_labels
@@ -79,7 +80,8 @@ def _notes_on_roles(roles: Roles, table: pl.DataFrame, numeric: list[str], optio
     notes = []
     if roles.guessed and table.width > 2:
         notes.append(f"The columns {roles.source!r} and {roles.target!r} were taken as source and target.")
-    unused = [name for name in numeric if name not in (*roles[:2], *roles.kept.values())]
+    taken = (*roles[:2], *roles.kept.values())
+    unused = [name for name in numeric if name not in taken and name.lower() not in SLICE_COLUMNS.values()]
     if unused and roles.weight is None and options.weight is not None:
         notes.append(f"No weights were used; to use the numbers in {listing(unused)}, name one with weight=.")
     return notes

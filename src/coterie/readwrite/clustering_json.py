@@ -50,10 +50,16 @@ class Codec(NamedTuple):
     restore: str
 
 
+_MORE = "coterie.readwrite.result_json"
 CODECS = {
     "NodeClustering": Codec(f"{__name__}:store_clustering", f"{__name__}:_restore_nodes"),
     "FuzzyNodeClustering": Codec(f"{__name__}:_store_fuzzy", f"{__name__}:_restore_fuzzy"),
     "EdgeClustering": Codec(f"{__name__}:_store_edges", f"{__name__}:_restore_edges"),
+    "NamedClustering": Codec(f"{__name__}:store_clustering", f"{_MORE}:restore_named"),
+    "BiNodeClustering": Codec(f"{_MORE}:store_sides", f"{_MORE}:restore_sides"),
+    "AttrNodeClustering": Codec(f"{_MORE}:store_attributes", f"{_MORE}:restore_attributes"),
+    "MultiplexClustering": Codec(f"{_MORE}:store_slices", f"{_MORE}:restore_slices"),
+    "TemporalClustering": Codec(f"{_MORE}:store_slices", f"{_MORE}:restore_slices"),
     "Hierarchy": Codec(f"{__name__}:_store_hierarchy", f"{__name__}:_restore_hierarchy"),
     "Consensus": Codec(f"{__name__}:store_clustering", "coterie.ensemble.agreement:restore_consensus"),
 }

@@ -1,3 +1,4 @@
+from .alluvial import plot_alluvial as plot_alluvial
 from .community_graph import plot_community_graph as plot_community_graph
 from .distributions import plot_com_properties_relation as plot_com_properties_relation
 from .distributions import plot_com_stat as plot_com_stat

@@ -70,7 +70,7 @@ def eva(
     total = graph.total_weight / problem.unit or 1.0
     purity_scale = total * alpha / max(1 - alpha, _LEAST_SHARE)
     objective: Any = PureModularity.of(
-        graph.strengths / problem.unit, resolution / (2 * total), codes, purity_scale
+        graph.strengths / problem.unit, resolution / (2 * total), codes if alpha else [], purity_scale
     )
     options = {"refined": False, "n_iterations": 1, "seed": seed, "threads": threads}
     communities = optimise(problem.level, objective, label="Raising purity and modularity", **options)
