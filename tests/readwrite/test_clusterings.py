@@ -195,6 +195,11 @@ def test_layouts_of_ground_truth(text):
     assert read_text(text, graph).labels.tolist() == [-1, 1, 1, 0, 0, 0]
 
 
+def test_a_line_may_list_any_number_of_any_names():
+    assert read_text(" ".join(map(str, range(60_000))) + " 7\n1 2\n").sizes.tolist() == [60_000, 2]
+    assert read_text("a b {c d}\n##e # f\n").communities == [["a", "b", "{c", "d}"], ["##e", "#", "f"]]
+
+
 def test_a_name_that_looks_missing_is_a_name():
     assert read_text("node,group\n1,NA\n2,NA\n3,EU\n").community_names == ["NA", "EU"]
 

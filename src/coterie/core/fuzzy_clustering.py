@@ -71,9 +71,11 @@ class FuzzyNodeClustering(NodeClustering):
         its share is largest.
         """
         found = cls._on(graph, details)
-        communities = np.unique(communities, return_inverse=True)[1]
+        communities = _distinct(communities)[1]
         listed = (
-            _strongest(nodes, communities, shares) if strongest_only else np.argsort(nodes, kind="stable")
+            _strongest(nodes, communities, shares)
+            if strongest_only
+            else Groups.from_labels(nodes, len(found.nodes)).members
         )
         entries = Groups.from_labels(communities[listed], int(communities.max(initial=-1)) + 1)
         found._hold(Groups.of(entries.starts, nodes[listed][entries.members]), nodes, communities, shares)
@@ -83,9 +85,10 @@ class FuzzyNodeClustering(NodeClustering):
     def _hold(self, crisp: Groups, nodes: Array, communities: Array, shares: Array) -> None:
         order = largest_first(crisp)
         self.groups = crisp.take(order)
-        old_numbers = np.concatenate((order, np.setdiff1d(communities, order)))
+        numbers, places = _distinct(communities)
+        old_numbers = np.concatenate((order, np.setdiff1d(numbers, order)))
         ascending = np.argsort(old_numbers)
-        renumbered = ascending[np.searchsorted(old_numbers[ascending], communities)]
+        renumbered = ascending[np.searchsorted(old_numbers[ascending], numbers)][places]
         entries = Groups.from_labels(renumbered, old_numbers.size)
         self._allocation = Groups.of(entries.starts, nodes[entries.members]), shares[entries.members]
 
@@ -112,7 +115,7 @@ class FuzzyNodeClustering(NodeClustering):
         import polars as pl
 
         groups, shares = self.allocation
-        rows = np.argsort(groups.members, kind="stable")
+        rows = Groups.from_labels(groups.members, len(self.nodes)).members
         columns = [
             self.nodes.series("node", groups.members[rows]),
             pl.Series("community", groups.owners()[rows]),
@@ -150,7 +153,18 @@ def nested_shares(members: Collection[Any], groups: Groups, shares: Floats) -> d
     }
 
 
+def _distinct(numbers: Array) -> tuple[Array, Array]:
+    """Return what `np.unique` does with an inverse, without sorting numbers that lie close together."""
+    if not (numbers.size and 0 <= numbers.min() <= numbers.max() <= numbers.size):
+        return np.unique(numbers, return_inverse=True)
+    is_used = np.bincount(numbers) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[numbers]
+
+
 def _strongest(nodes: Array, communities: Array, shares: Array) -> Ints:
     """Pick each node's entry with the largest share, in the order of the nodes."""
-    order = np.lexsort((communities, -shares, nodes))
+    largest = np.zeros(int(nodes.max(initial=0)) + 1, shares.dtype)
+    np.maximum.at(largest, nodes, shares)
+    tied = np.flatnonzero(shares == largest[nodes])
+    order = tied[np.argsort(communities[tied], kind="stable")]
     return order[np.unique(nodes[order], return_index=True)[1]]

@@ -4,6 +4,7 @@ from collections import Counter
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from coterie.core.clustering import Clustering
@@ -14,7 +15,7 @@ from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
 from coterie.interop.columns import Column, ReadOptions, listing
 from coterie.readwrite.clustering_json import result_of, write_community_json
-from coterie.readwrite.community_lines import Rows, find_separator, from_lines, split_rows
+from coterie.readwrite.community_lines import from_lines
 from coterie.readwrite.graphs import FORMATS, detect_format
 from coterie.readwrite.matching import match_labels, onto_graph
 from coterie.readwrite.memberships import (
@@ -28,6 +29,7 @@ from coterie.readwrite.memberships import (
 )
 from coterie.readwrite.output import output_format, write_bytes
 from coterie.readwrite.parquet import read_parquet_table
+from coterie.readwrite.rows import Rows, as_stored, find_separator, split_rows
 from coterie.readwrite.source import PathLike, Source, open_source
 from coterie.readwrite.table_output import TABLE_FORMATS, write_table
 from coterie.readwrite.values import label_text, parse_json
@@ -116,9 +118,7 @@ def read_clustering(
         graph = own if graph is None else graph
     elif kind == "parquet":
         table = read_parquet_table(file)
-        found = from_table(
-            table, file, list(range(1, table.height + 1)), node, community, lambda label: label
-        )
+        found = from_table(table, file, np.arange(1, table.height + 1), node, community, as_stored)
     else:
         if kind == "excel":
             file, _, notes = resolve_name("coterie.readwrite.excel:sheet_as_text")(file, options)
@@ -162,10 +162,16 @@ def _from_attribute(graph: Graph, attribute: Column | None, nodes: Nodes) -> Clu
         wanted = "that is named like communities" if attribute is None else repr(attribute)
         remedy = f"name one of {listing(names)}" if names else "they have none at all"
         raise InputError(f"The nodes have no attribute {wanted}; {remedy}.")
-    values = graph.node_attributes[str(name)].tolist()
-    several = [value if isinstance(value, list | set | frozenset) else [value] for value in values]
-    texts = [[label_text(each) for each in value if each is not None] for value in several]
-    found = from_values(nodes, pl.Series(texts, dtype=pl.List(pl.String)))
+    values = graph.node_attributes[str(name)]
+    if values.dtype == np.int64:
+        found = from_values(nodes, pl.Series(values), np.arange(values.size))
+    else:
+        several = [
+            value if isinstance(value, list | set | frozenset) else [value] for value in values.tolist()
+        ]
+        texts = [None if each is None else label_text(each) for value in several for each in value]
+        owners = np.repeat(np.arange(values.size), list(map(len, several)))
+        found = from_values(nodes, pl.Series(texts, dtype=pl.String), owners)
     found.method_name = str(name)
     return found
 
@@ -182,18 +188,18 @@ def _names_in(own: Graph, graph: Graph | None) -> Nodes:
 
 def _layout(rows: Rows, file: Source) -> str:
     """Tell a table from a community a line, and refuse what may be either."""
-    if not rows.cells:
+    if not len(rows):
         raise file.error("the file is empty; give it a community a line, or a node and its community a row.")
     if header_row(rows) is not None:
         return "table"
-    widths = [sum(map(bool, cells)) for cells in rows.cells]
-    width = Counter(widths).most_common(1)[0][0]
-    usual = [cells for cells, own in zip(rows.cells, widths, strict=True) if own == width]
-    firsts, lasts = ({list(filter(None, cells))[end] for cells in usual} for end in (0, -1))
-    if width == 2 and len(lasts) < len(usual) and (len(usual) == len(widths) or 2 * len(lasts) <= len(usual)):
+    widths = rows.filled.sizes()
+    width = Counter(widths.tolist()).most_common(1)[0][0]
+    usual = rows[widths == width]
+    n_firsts, n_lasts = (cells.n_unique() for cells in usual.outer_cells())
+    if width == 2 and n_lasts < len(usual) and (len(usual) == len(rows) or 2 * n_lasts <= len(usual)):
         return "table"
-    repeats = min(len(firsts), len(lasts)) < len(usual)
-    if len(usual) < len(widths) or not (repeats or (width == 2 and len(usual) > 1)):
+    repeats = min(n_firsts, n_lasts) < len(usual)
+    if len(usual) < len(rows) or not (repeats or (width == 2 and len(usual) > 1)):
         return "lines"
     raise file.error(
         "cannot tell what a line holds; say format='lines' for a community, format='table' for a node "
@@ -203,9 +209,9 @@ def _layout(rows: Rows, file: Source) -> str:
 
 def _from_labels(rows: Rows, file: Source, graph: Graph | None) -> Clustering:
     """Read a line a node. Pajek's partitions have a heading, and number the nodes from 1."""
-    labels = [list(filter(None, cells)) for cells in rows.cells if not cells[0].startswith("*")]
-    first = int(len(labels) < len(rows.cells))
+    labels = rows[~rows.cells.gather(rows.starts).str.starts_with("*").to_numpy()]
+    first = int(len(labels) < len(rows))
     nodes = Nodes(range(first, first + len(labels))) if graph is None else graph.nodes
     if len(labels) != len(nodes):
         raise file.error(f"there are {len(labels):,} labels for {len(nodes):,} nodes; give one a node.")
-    return from_values(nodes, pl.Series(labels, dtype=pl.List(pl.String)))
+    return from_values(nodes, labels.cells.gather(labels.filled.members), labels.filled.owners())

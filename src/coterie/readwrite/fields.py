@@ -24,6 +24,7 @@ _ORDINARY, _BLANK, _SEPARATOR, _LINE_END, _FORBIDDEN = range(5)
 _FIELD_MARK, _ROW_MARK = "\x1f", "\x1e"
 _END_FIELD, _END_ROW = ord(_FIELD_MARK), ord(_ROW_MARK)
 _QUOTE, _HASH, _PERCENT, _BRACE, _MINUS, _ZERO, _NINE, _SPACE, _LF, _CR = b'"#%{-09 \n\r'
+_NO_BYTE = -1
 _MAX_DIGITS = 18
 _NO_INTEGER = -(10**_MAX_DIGITS)
 _INTEGERS_A_ROW = 4
@@ -39,10 +40,16 @@ _FAULTS = {
 
 
 class Dialect(NamedTuple):
-    """`SPACES` as the separator stands for any run of spaces and tabs."""
+    """`SPACES` as the separator stands for any run of spaces and tabs.
+
+    Rows that are `ragged` list names: they may have any length, and end in no dictionary.
+    """
 
     separator: str
     comments: int
+    quotes: bool = True
+    trims: bool = True
+    ragged: bool = False
 
 
 class Cursor(NamedTuple):
@@ -53,11 +60,13 @@ class Cursor(NamedTuple):
 class Block(NamedTuple):
     """Rows in tidy form. A row's `filled` width leaves out the empty fields at its end.
 
+    `offsets` says where each row starts in the data.
     `integers` has the value of each field that is a plain integer, as far as there was room.
     Reading stopped at `end`; `fault` says why, if the next row is malformed.
     """
 
     tidy: Array
+    offsets: Ints
     lines: Ints
     widths: Ints
     filled: Ints
@@ -68,6 +77,11 @@ class Block(NamedTuple):
 
     def rows(self) -> list[list[str]]:
         return [row.split(_FIELD_MARK) for row in self.tidy.tobytes().decode().split(_ROW_MARK)[:-1]]
+
+    def cells(self) -> pl.Series:
+        """Return the fields of all rows as one column of text."""
+        text = self.tidy.tobytes().replace(_ROW_MARK.encode(), _FIELD_MARK.encode()).decode()
+        return pl.Series([text]).str.split(_FIELD_MARK)[0].head(-1)
 
     def frame(self, width: int) -> pl.DataFrame:
         """Return the first columns, named by position: Int64 if all are plain integers, else text."""
@@ -88,22 +102,27 @@ class Block(NamedTuple):
 def read_block(data: bytes, dialect: Dialect, start: Cursor, max_rows: int = 2**17) -> Block:
     """Tidy the next rows of UTF-8 `data`, which must end with a line end."""
     kinds = np.full(256, _ORDINARY, np.uint8)
-    kinds[list(b" \t")] = _SEPARATOR if dialect.separator == SPACES else _BLANK
+    kinds[list(b" \t")] = (
+        _SEPARATOR if dialect.separator == SPACES else _BLANK if dialect.trims else _ORDINARY
+    )
     kinds[ord(dialect.separator)] = _SEPARATOR
     kinds[[_LF, _CR]] = _LINE_END
     kinds[[0, _END_FIELD, _END_ROW]] = _FORBIDDEN
     room = len(data) - start.position
     # A row could be as long as the rest of the data, but only the pages that are written take memory.
-    tidy, shapes = np.empty(room, np.uint8), np.empty((3, min(max_rows, room)), np.int64)
-    holds_text = np.zeros(MAX_COLUMNS, bool)
+    tidy, shapes = np.empty(room, np.uint8), np.empty((4, min(max_rows, room)), np.int64)
+    holds_text = np.zeros(room if dialect.ragged else MAX_COLUMNS, bool)
     integers = np.empty(min(room // 2, _INTEGERS_A_ROW * max_rows), np.int64)
     text = frozen(np.frombuffer(data, np.uint8))
+    quote = _QUOTE if dialect.quotes else _NO_BYTE
+    brace = _BRACE if dialect.separator == SPACES and not dialect.ragged else _NO_BYTE
     position, line, n_rows, n_bytes, n_integers, fault = _tidy_rows(
-        text, *start, kinds, dialect.comments, tidy, shapes, holds_text, integers
+        text, *start, kinds, dialect.comments, quote, brace, tidy, shapes, holds_text, integers
     )
-    lines, widths, filled = shapes[:, :n_rows]
+    offsets, lines, widths, filled = shapes[:, :n_rows]
     return Block(
         tidy[:n_bytes],
+        offsets,
         lines,
         widths,
         filled,
@@ -130,6 +149,8 @@ def _tidy_rows(
     line: int,
     kinds: Array,
     comments: int,
+    quote: int,
+    brace: int,
     tidy: Array,
     shapes: Array,
     holds_text: Flags,
@@ -141,11 +162,11 @@ def _tidy_rows(
     n_rows = n_bytes = n_integers = 0
     while at < text.size and n_rows < shapes.shape[1] and n_bytes < _BLOCK_BYTES:
         at = _skip(text, at, kinds, padding)
-        end, row_line, width, filled = n_bytes, line, 0, 0
+        end, row_start, row_line, width, filled = n_bytes, at, line, 0, 0
         more = not _opens_comment(text, at, kinds, comments)
         while more:
             start, n_digits, value = end, 0, 0
-            if _byte(text, at) == _QUOTE:
+            if _byte(text, at) == quote:
                 at, end, n_line_ends = _copy_quoted(text, at + 1, kinds, tidy, end)
                 if at == text.size:
                     return at, line, n_rows, n_bytes, 0, _UNCLOSED_QUOTE
@@ -159,7 +180,7 @@ def _tidy_rows(
                     at, end, value = at + 1, end + 1, 10 * value + _byte(text, at) - _ZERO
                 n_digits = end - start
                 # networkx ends a line with a dictionary of attributes, which holds spaces.
-                is_dictionary = by_spaces and width == 2 and not n_digits and _byte(text, at) == _BRACE
+                is_dictionary = width == 2 and not n_digits and _byte(text, at) == brace
                 stop = _LINE_END if is_dictionary else _SEPARATOR
                 while kinds[_byte(text, at)] < stop:
                     tidy[np.uint64(end)] = _byte(text, at)
@@ -167,7 +188,7 @@ def _tidy_rows(
                 while end > start and kinds[_byte(tidy, end - 1)] != _ORDINARY:
                     end -= 1
             kind = kinds[_byte(text, at)]
-            if kind == _FORBIDDEN or width == MAX_COLUMNS:
+            if kind == _FORBIDDEN or width == holds_text.size:
                 return at, line, n_rows, n_bytes, 0, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
             if end > start:
                 filled = width + 1
@@ -190,7 +211,8 @@ def _tidy_rows(
                     more = not (ended or (remark and kinds[_byte(text, at + 1)] != _ORDINARY))
         if filled:
             tidy[end - 1] = _END_ROW
-            shapes[0, n_rows], shapes[1, n_rows], shapes[2, n_rows] = row_line, width, filled
+            shapes[0, n_rows], shapes[1, n_rows] = row_start, row_line
+            shapes[2, n_rows], shapes[3, n_rows] = width, filled
             n_rows, n_bytes = n_rows + 1, end
         while kinds[_byte(text, at)] != _LINE_END:
             at += 1

@@ -1,7 +1,7 @@
 """A table with a row a membership: a node, or an edge, and its community."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
 from coterie.interop.columns import Column, find_column, listing, plain_name
 from coterie.interop.labels import typed_labels
-from coterie.readwrite.community_lines import Rows, labels_of
+from coterie.readwrite.rows import NodeType, Rows, nodes_of
 from coterie.readwrite.source import Source
 
 # Each in order of preference. `plain_name` has taken off a final "id" or "name".
@@ -38,16 +38,16 @@ def usual_column(names: Sequence[str], words: Sequence[str]) -> str | None:
 
 def with_commented_header(rows: Rows) -> Rows:
     """Make a row of a comment such as "# node_id module flow", if it names the columns below it."""
-    headed = rows._replace(cells=[rows.comment, *rows.cells], lines=[1, *rows.lines])
-    fits = bool(rows.cells) and len(rows.comment) == len(rows.cells[0])
-    return headed if fits and header_row(rows) is None and header_row(headed) == 0 else rows
+    if not len(rows) or len(rows.comment) != rows.widths[0] or header_row(rows) is not None:
+        return rows
+    return headed if header_row(headed := rows.under_comment()) == 0 else rows
 
 
 def header_row(rows: Rows, *asked: Column | None) -> int | None:
     """Find the row that names a column of communities, below any title or comments."""
     given = {name.lower() for name in asked if isinstance(name, str) and not name.isdecimal()}
-    width = len(rows.cells[min(_TITLE_ROWS, len(rows.cells) - 1)]) if rows.cells else 0
-    for row, cells in enumerate(rows.cells[:_TITLE_ROWS]):
+    width = rows.widths[min(_TITLE_ROWS, len(rows) - 1)] if len(rows) else 0
+    for row, cells in enumerate(rows.head[:_TITLE_ROWS]):
         names = list(filter(None, cells))
         if len(names) < 2:
             continue
@@ -66,42 +66,44 @@ def from_rows(
     node: Column | None = None,
     community: Column | None = None,
     header: bool | None = None,
-    nodetype: Callable[[str], Any] | None = None,
+    nodetype: NodeType = None,
 ) -> Clustering:
     """Read rows of text as a table. Without a header, the node comes first and its community next."""
     top = None if header is False else header_row(rows, node, community)
     if top is None and (_has_own_header(rows, file) if header is None else header):
         top = 0
     first = 0 if top is None else top + 1
-    body, lines = rows.cells[first:], rows.lines[first:]
-    width = len(rows.cells[top or 0]) if rows.cells else 2
+    body = rows[first:]
+    width = int(rows.widths[top or 0]) if len(rows) else 2
     if not 2 <= width <= _MAX_COLUMNS:
         raise file.error(f"a table has 2 to {_MAX_COLUMNS:,} columns; check the separator.", rows.lines[0])
-    for cells, line in zip(body, lines, strict=True):
-        if len(cells) < width or any(cells[width:]):
-            raise file.error(
-                f"this row has {len(cells)} fields, and the first has {width}; correct it, quote a name "
-                "that holds the separator, or read a community a line with format='lines'.",
-                line,
-            )
-    names = list(map(str, range(width))) if top is None else rows.cells[top]
+    wrong, longer = body.widths < width, body.widths > width
+    starts, entries = body[longer].filled
+    wrong[longer] = entries[starts[1:] - 1] >= body.starts[longer] + width
+    if wrong.any():
+        raise file.error(
+            f"this row has {body.widths[wrong.argmax()]} fields, and the first has {width}; correct it, "
+            "quote a name that holds the separator, or read a community a line with format='lines'.",
+            body.lines[wrong.argmax()],
+        )
+    names = list(map(str, range(width))) if top is None else rows.row(top)
     columns: dict[str, pl.Series] = {}
     for position, name in enumerate(names):
-        columns.setdefault(name, rows.names([cells[position] for cells in body]))
+        columns.setdefault(name, rows.names(body.starts + position))
     # Our writer quotes text and not numbers, which tells the label "8" from 8.
     if nodetype is None and rows.quoted and re.search(rb'"[,\t][0-9.e,\t-]+\s*$', file.data[-100:]):
         nodetype = str
-    return from_table(pl.DataFrame(columns), file, lines, node, community, nodetype)
+    return from_table(pl.DataFrame(columns), file, body.lines, node, community, nodetype)
 
 
 def _has_own_header(rows: Rows, file: Source) -> bool:
     """Tell whether a first row without the usual names is a header."""
-    if len(rows.cells) < 2:
+    if len(rows) < 2:
         return False
-    first, others = rows.cells[0], rows.cells[1:]
-    if any(cell.lstrip("-").isdecimal() for cell in first) or first[-1] in (row[-1] for row in others):
+    first, lasts = rows.row(0), rows.cells.gather((rows.starts + rows.widths - 1)[1:])
+    if any(cell.lstrip("-").isdecimal() for cell in first) or (lasts == first[-1]).any():
         return False
-    sample = zip(*others[:100], strict=False)
+    sample = zip(*rows.head[1:], strict=False)
     has_numbers = any(all(cell.lstrip("-").isdecimal() for cell in column) for column in sample)
     if has_numbers or usual_column(first, (*_NODE_WORDS, *COMMUNITY_WORDS)):
         return True
@@ -114,10 +116,10 @@ def _has_own_header(rows: Rows, file: Source) -> bool:
 def from_table(
     table: pl.DataFrame,
     file: Source,
-    lines: list[int],
+    lines: Ints,
     node: Column | None = None,
     community: Column | None = None,
-    nodetype: Callable[[str], Any] | None = None,
+    nodetype: NodeType = None,
 ) -> Clustering:
     """Read the columns that are named, or that have the usual names, with `share` if there is one."""
     ends, community = _choose_columns(table.columns, file, node, community)
@@ -126,12 +128,11 @@ def from_table(
             raise file.error(
                 "the row has no node; fill it in, or remove the row.", lines[empty.arg_true()[0]]
             )
-    labels = labels_of([table[end] for end in ends], file, lines, nodetype)
-    nodes = Nodes.sorted_from(label for column in labels for label in column)
+    nodes, positions = nodes_of([table[end] for end in ends], file, lines, nodetype)
     rows, codes, names = _communities(table[community])
     if table.height and names.is_empty():
         raise file.error(f"the column {community!r} is empty; name the right one with community=.")
-    members = np.column_stack([nodes.positions(column)[rows] for column in labels]).astype(np.int64)
+    members = np.column_stack([column[rows] for column in positions]).astype(np.int64)
     shares = _shares(table["share"], file, lines)[rows] if "share" in table.columns else None
 
     keys = members[:, 0] if len(ends) == 1 else members[:, 0] * len(nodes) + members[:, 1]
@@ -150,10 +151,10 @@ def from_table(
     return _named(found, names.gather(largest_first(groups)))
 
 
-def from_values(nodes: Nodes, values: pl.Series) -> Clustering:
-    """Read a list of names a node as its communities."""
-    entries, codes, names = _communities(values.explode(empty_as_null=False))
-    rows = np.repeat(np.arange(len(nodes)), values.list.len().to_numpy())[entries]
+def from_values(nodes: Nodes, names: pl.Series, owners: Ints) -> Clustering:
+    """Read the names of communities, each given for the node at its position in `owners`."""
+    entries, codes, names = _communities(names)
+    rows = owners[entries]
     codes, members = np.divmod(np.unique(codes * len(nodes) + rows), max(len(nodes), 1))
     groups = Groups.from_sizes(np.bincount(codes), members)
     return _named(NodeClustering.from_groups(nodes, groups), names.gather(largest_first(groups)))
@@ -186,10 +187,20 @@ def _choose_columns(
 
 def _communities(column: pl.Series) -> tuple[Ints, Ints, pl.Series]:
     """Return the row and the community of each membership, and the communities' sorted names."""
+    typed = typed_labels(column.cast(pl.String))[0]
+    if typed.dtype == pl.Int64:
+        rows = (typed != -1).arg_true()
+        typed = typed.gather(rows)
+    else:
+        rows, typed = _names(column.cast(pl.String))
+    codes = typed.rank("dense").cast(pl.Int64).to_numpy() - 1
+    return rows.cast(pl.Int64).to_numpy(), codes, typed.unique().sort()
+
+
+def _names(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return the row and the name of each community in cells that are not all plain integers."""
     # pandas writes integers with ".0" beside a gap.
-    texts = (
-        column.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0$", "$1")
-    )
+    texts = texts.str.normalize("NFKC").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0$", "$1")
     name = pl.col("name")
     entries = (
         pl.DataFrame({"name": texts}).with_row_index("row").filter(~name.is_in(["", "-1", "nan", "NaN"]))
@@ -198,10 +209,7 @@ def _communities(column: pl.Series) -> tuple[Ints, Ints, pl.Series]:
     if numbered["name"].str.contains(r"^[0-9 ]+$").all():  # LFR lists several in a cell.
         entries = numbered.with_columns(name.str.extract_all("[0-9]+")).explode("name", empty_as_null=False)
     typed = typed_labels(entries["name"])[0]
-    if typed.dtype == pl.Object:
-        typed = entries["name"]
-    codes = typed.rank("dense").cast(pl.Int64).to_numpy() - 1
-    return entries["row"].cast(pl.Int64).to_numpy(), codes, typed.unique().sort()
+    return entries["row"], entries["name"] if typed.dtype == pl.Object else typed
 
 
 def _named(found: Clustering, names: pl.Series) -> Clustering:
@@ -212,7 +220,7 @@ def _named(found: Clustering, names: pl.Series) -> Clustering:
     return found
 
 
-def _shares(column: pl.Series, file: Source, lines: list[int]) -> Any:
+def _shares(column: pl.Series, file: Source, lines: Ints) -> Any:
     shares = column.cast(pl.Float64, strict=False)
     if (bad := ~shares.is_between(0, 1 + 1e-9).fill_null(False)).any():
         row = bad.arg_true()[0]
