@@ -46,7 +46,9 @@ def write_graph(graph, path):
             text += lines(ends.select("v", "u"), "{} {}")
         case ".graph":
             rows = np.split(graph.csr.neighbors + 1, graph.csr.indptr[1:-1].astype(int))
-            text = f"{n_nodes} {graph.csr.neighbors.size // 2}\n" + "".join(" ".join(map(str, row.tolist())) + "\n" for row in rows)
+            text = f"{n_nodes} {graph.csr.neighbors.size // 2}\n" + "".join(
+                " ".join(map(str, row.tolist())) + "\n" for row in rows
+            )
         case ".konect":
             text = f"% sym unweighted\n% {n_edges} {n_nodes} {n_nodes}\n" + lines(ends, "{} {}")
         case ".sif":

@@ -32,7 +32,7 @@ def _runs(job, samples, folder, limit):
             except InputError:
                 yield observe(partial(job, sample, folder), allowed)
                 break
-            outcome = observe(call, allowed, lines=sample.size == MEDIUM)
+            outcome = observe(call, allowed, lines=sample.size < LARGE)
             yield outcome
             if outcome.end != "done":
                 break
@@ -62,14 +62,16 @@ def gaps(outcomes):
     if len(outcomes) == len(SIZES) and last.end in ("done", "stopped"):
         medium, over = outcomes[1], "over " * (last.end == "stopped")
         growth = last.seconds / medium.seconds
-        if over or (growth > 25 and last.seconds > 0.25):
+        if growth > 25 and last.seconds > 0.25:
             yield 3, growth, f"time grows {over}{growth:.0f}x, to {over}{last.seconds:.2g} s"
+        elif over:
+            yield 3, medium.seconds, f"over the limit {at}, after {medium.seconds:.2g} s on a tenth"
     if last.megabytes > 300:
         yield 4, last.megabytes, f"{last.megabytes:,.0f} MB {at}"
     if last.silent > 1.5 and last.deaf <= 1:
         yield 5, last.silent, f"no progress for {last.silent:.1f} s {at}"
-    if len(outcomes) > 1 and outcomes[1].lines > MEDIUM:
-        yield 6, outcomes[1].lines, f"{outcomes[1].lines / MEDIUM:.0f} lines of Python an edge"
+    if len(outcomes) > 1 and outcomes[0].lines and (lines := outcomes[1].lines - outcomes[0].lines) > MEDIUM:
+        yield 6, lines, f"{lines / MEDIUM:.0f} lines of Python an edge"
     if outcomes[0].seconds > 1:
         yield 7, outcomes[0].seconds, f"{outcomes[0].seconds:.1f} s on the tiny input, with loading"
     if last.end == "refused":

@@ -21,7 +21,7 @@ def _method(name, sample, _):
     nodes = sample.graph.nodes
     known = {"k": 8, "number_communities": 8, "seeds": nodes[:3], "seed_node": nodes[0]}
     required = {each.name: known[each.name] for each in method.parameters.values() if each.required}
-    return partial(method, sample.graph, seed=0, threads=1, **required)
+    return partial(method, method.example(sample.graph), seed=0, threads=1, **required)
 
 
 def methods():
@@ -65,11 +65,14 @@ def _graph_file(sample, folder, format="csv"):
     return path
 
 
+def _writer(format):
+    return readwrite.write_community_csv if format == "cmty" else readwrite.write_clustering
+
+
 def _result_file(sample, folder, format="csv", which=0):
     path = folder / f"{sample.kind}-{sample.size}-result-{which}.{format}"
     if not path.exists():
-        write = readwrite.write_community_csv if format == "cmty" else readwrite.write_clustering
-        write(sample.partitions[which], path)
+        _writer(format)(sample.partitions[which], path)
     return path
 
 
@@ -78,7 +81,7 @@ def _read_graph(format, sample, folder):
 
 
 def _write_result(format, sample, folder):
-    return partial(_result_file, sample, folder, format)
+    return partial(_writer(format), sample.partitions[0], folder / f"written.{format}")
 
 
 def _read_result(format, sample, folder):

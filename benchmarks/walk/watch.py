@@ -104,7 +104,7 @@ def observe(call, limit, *, lines=False):
     """Run a call here and now. With `lines`, a quick one runs again to have its lines counted."""
     facts = {}
     megabytes = measure(Contender("", lambda _: facts.update(_watched(call, limit)))).megabytes
-    if lines and facts["end"] == "done" and facts["seconds"] < 0.15:
+    if lines and facts["end"] == "done" and facts["seconds"] < 0.2:
         facts["lines"] = _lines_run(call)
     return Outcome(megabytes=megabytes, **facts)
 

@@ -156,3 +156,18 @@ def test_sampling_repeats_by_seed_and_keeps_samples():
     assert evaluation.sample_expected_sim(*pair, "ecs", "num1", 5, seed=3).score == near(np.mean(samples))
     with pytest.raises(InputError, match="no comparison measure 'conductance'"):
         evaluation.sample_expected_sim(*pair, "conductance")
+
+
+def test_a_giant_community_beside_small_ones():
+    small = [[node, node + 1, node + 2] for node in range(0, 88, 2)]
+    first, second = [list(range(80)), *small, [89]], [list(range(10, 90)), *small[::3], list(range(12))]
+    assert evaluation.omega(first, second).score == near(naive.omega(first, second))
+
+
+def test_covers_of_many_islands_take_linear_time():
+    first, second = [[0, 1, 2], [2, 3], [4], [5, 6], [6]], [[0, 1], [1, 2, 3], [4, 5], [6]]
+    copies = [
+        [[node + shift for node in members] for shift in range(0, 70_000, 7) for members in cover]
+        for cover in (first, second)
+    ]
+    assert evaluation.compare(*copies)["ecs"] == near(naive.ecs(first, second, 0.9))

@@ -67,7 +67,7 @@ def count_overlaps(index: OverlapIndex, members: Ids, n_needed: int) -> int:
         holders = index.holders[index.starts[member] : index.ends[member]]
         if holders.size > max(cutoff, _SHORT_LIST * n_candidates):
             for candidate in candidates[:n_candidates]:
-                overlaps[candidate] += _holds(holders, candidate)
+                overlaps[candidate] += holds(holders, candidate)
         elif holders.size > cutoff:
             for holder in holders:
                 overlaps[holder] += overlaps[holder] > 0
@@ -75,7 +75,8 @@ def count_overlaps(index: OverlapIndex, members: Ids, n_needed: int) -> int:
 
 
 @inline
-def _holds(ascending: Ids, wanted: int) -> bool:
+def holds(ascending: Ids, wanted: int) -> bool:
+    """Search a sorted list that is not empty."""
     low, size = 0, ascending.size
     while size > 1:
         half = size // 2

@@ -77,7 +77,9 @@ class _Rows(NamedTuple):
 class _Front(NamedTuple):
     """The row of the community that is growing, which it often does for many merges on end.
 
-    `bounds` holds, for each block of slots, a gain that none of them exceeds.
+    `bounds` holds, for each block of slots, a gain that none of them exceeds. It falls as the community
+    grows, by what the least `leaving` and `entering` in the block lose, so that a hub's many equal leaves
+    need not be read again after each merge.
     """
 
     neighbors: Ids
@@ -86,6 +88,8 @@ class _Front(NamedTuple):
     entering: Floats
     slots: Ids
     bounds: Floats
+    least_leaving: Floats
+    least_entering: Floats
 
 
 def _merge_all(graph: Graph) -> Ids:
@@ -103,8 +107,8 @@ def _merge_all(graph: Graph) -> Ids:
     starts, n_arcs = csr.indptr[:-1].astype(np.int64), csr.neighbors.size
     rows = _Rows(starts, csr.degrees(), csr.degrees(), csr.neighbors, csr.arc_weights(), np.array([n_arcs]))
     floats = np.empty((3, n_nodes))
-    no_slots, bounds = np.full(n_nodes, NO_ID), np.empty(n_nodes // int(_BLOCK) + 1)
-    front = _Front(np.empty_like(names), floats[0], floats[1], floats[2], no_slots, bounds)
+    no_slots, by_block = np.full(n_nodes, NO_ID), np.empty((3, n_nodes // int(_BLOCK) + 1))
+    front = _Front(np.empty_like(names), floats[0], floats[1], floats[2], no_slots, *by_block)
     heap = Heap(np.full(n_nodes, -np.inf), names.copy(), names.copy(), np.array([n_nodes]))
     merges, n_merges = np.empty((n_nodes, 2), np.uint32), 0
     with Progress("Merging communities", n_nodes) as progress:
@@ -148,6 +152,7 @@ def _merge_some(
             communities.parents[absorbed], communities.changed_at[grower] = grower, n_nodes + n_merges
             communities.leaving[grower] += communities.leaving[absorbed]
             communities.entering[grower] += communities.entering[absorbed]
+            _lower_bounds(front, size, communities.leaving[absorbed], communities.entering[absorbed])
             n_merges += 1
             heap_remove(heap, absorbed)
             size -= np.uint64(1)
@@ -178,7 +183,16 @@ def _gain(communities: _Communities, front: _Front, grower: int, slot: np.uint64
 
 @inline
 def _raise_bound(communities: _Communities, front: _Front, grower: int, slot: np.uint64) -> None:
-    front.bounds[slot // _BLOCK] = max(front.bounds[slot // _BLOCK], _gain(communities, front, grower, slot))
+    block = slot // _BLOCK
+    front.bounds[block] = max(front.bounds[block], _gain(communities, front, grower, slot))
+    front.least_leaving[block] = min(front.least_leaving[block], front.leaving[slot])
+    front.least_entering[block] = min(front.least_entering[block], front.entering[slot])
+
+
+@inline
+def _lower_bounds(front: _Front, size: np.uint64, leaving: float, entering: float) -> None:
+    for block in range((size + _BLOCK - np.uint64(1)) // _BLOCK):
+        front.bounds[block] -= leaving * front.least_entering[block] + entering * front.least_leaving[block]
 
 
 @inline
@@ -201,6 +215,7 @@ def _add_row(
             )
             if slot % _BLOCK == 0:
                 front.bounds[slot // _BLOCK] = -np.inf
+                front.least_leaving[slot // _BLOCK] = front.least_entering[slot // _BLOCK] = np.inf
         front.weights[slot] += rows.weights[entry]
         _raise_bound(communities, front, grower, slot)
     return size

@@ -16,9 +16,11 @@ from coterie.core.progress import Progress
 from coterie.evaluation.arithmetic import pairs
 from coterie.evaluation.contingency import Contingency, Side, spans_of_work
 from coterie.evaluation.registry import COVERS, comparison
+from coterie.kernels.overlaps import holds
 
 # Twice the sums over pairs with j or k above 1: of j·k, of those with j·k > 0, and of those with j = k.
 _PRODUCTS, _IN_BOTH, _EQUAL = range(3)
+_STEPS_A_SEARCH = 4
 
 
 def _overlap_patterns(table: Contingency, side: Side) -> tuple[Ints, Ints]:
@@ -27,9 +29,23 @@ def _overlap_patterns(table: Contingency, side: Side) -> tuple[Ints, Ints]:
     return nodes[several], frozen(weights[several])
 
 
+def _visits(own: Groups) -> tuple[Ints, Ints]:
+    """Return the steps that each pattern takes, and the community that it skips, or -1.
+
+    Patterns that share two communities meet in one that is not skipped, so a giant need not be read.
+    """
+    lengths = np.bincount(own.members)[own.members]
+    steps, longest = (each.reduceat(lengths, own.starts[:-1]) for each in (np.add, np.maximum))
+    skips = longest > _STEPS_A_SEARCH * (steps - longest)
+    giants = np.flatnonzero(lengths == np.repeat(longest * skips, own.sizes()))
+    skipped = np.full(own.n_groups, -1)
+    skipped[skips] = own.members[giants]
+    return np.where(skips, _STEPS_A_SEARCH * (steps - longest), steps), frozen(skipped)
+
+
 def _steps(table: Contingency) -> float:
     return sum(
-        (np.bincount(side.by_node.take(_overlap_patterns(table, side)[0]).members) ** 2.0).sum()
+        _visits(side.by_node.take(_overlap_patterns(table, side)[0]))[0].sum(dtype=float)
         for side in (table.first, table.second)
         if side.overlaps
     )
@@ -64,10 +80,10 @@ def _pairs_by_count(table: Contingency, side: Side, other: Side, sums: Ints) -> 
         own, others = side.by_node.take(nodes), other.by_node.take(nodes)
         members = own.inverted(side.sizes.size)
         scratch = np.zeros((2, nodes.size + 1), np.uint32), np.zeros(other.sizes.size, np.uint8)
-        steps = np.add.reduceat(members.sizes()[own.members], own.starts[:-1])
+        steps, skipped = _visits(own)
         with Progress("Counting pairs that share communities", nodes.size) as progress:
             for first, last in spans_of_work(steps):
-                _visit_pairs(own, members, others, weights, first, last, *scratch, by_count, sums)
+                _visit_pairs(own, members, others, weights, skipped, first, last, *scratch, by_count, sums)
                 progress.advance(last - first)
     by_count[1] = pairs(side.sizes).sum() - by_count @ np.arange(by_count.size)
     by_count[0] = pairs(table.n_nodes) - by_count.sum()
@@ -90,6 +106,7 @@ def _visit_pairs(
     members: Groups,
     others: Groups,
     weights: Ints,
+    skipped: Ints,
     first: int,
     last: int,
     tally: Array,
@@ -106,6 +123,8 @@ def _visit_pairs(
         _record(weight * (weight - 1) // 2, communities.size, other_communities.size, by_count, sums)
         n_partners = 0
         for community in communities:
+            if community == skipped[pattern]:
+                continue
             for partner in members.members[members.starts[community] : members.starts[community + 1]]:
                 if partner == pattern:
                     break
@@ -115,6 +134,10 @@ def _visit_pairs(
         for community in other_communities:
             marks[community] = 1
         for partner in partners[:n_partners]:
+            if skipped[pattern] >= 0:
+                shared[partner] += holds(
+                    own.members[own.starts[partner] : own.starts[partner + 1]], skipped[pattern]
+                )
             if shared[partner] > 1:
                 other_count = 0
                 for community in others.members[others.starts[partner] : others.starts[partner + 1]]:
