@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import scipy.sparse
 
-from coterie import InputError, algorithms, as_bipartite
+from coterie import InputError, algorithms, as_bipartite, ensemble, evaluation, readwrite
 from coterie.execution.methods import Run, Runnable, run_methods
 
 
@@ -93,6 +93,27 @@ def test_a_user_and_an_item_with_one_id_stay_two_nodes():
         assert found.to_frame().filter(node=1).rows() == [(1, "left", 0), (1, "right", 1)]
         assert found.newman_girvan_modularity().score == 0.5
         assert "share 2 ids" in repr(found)
+
+
+def test_shared_ids_stay_apart_when_scored_saved_and_updated(tmp_path):
+    table = pl.DataFrame({"user": [1, 1, 2, 2], "item": [2, 3, 1, 4]})
+    found = algorithms.bipartite_leiden(table, seed=0)
+    assert evaluation.newman_girvan_modularity(table, found).score == 0.5
+    readwrite.write_clustering(found, tmp_path / "found.json")
+    assert readwrite.read_clustering(tmp_path / "found.json", table).right_communities == [[2, 3], [1, 4]]
+    grown = ensemble.update(found, pl.concat([table, pl.DataFrame({"user": [3], "item": [4]})]), seed=0)
+    assert (grown.left_communities, grown.community_ids.tolist()) == ([[2, 3], [1]], [1, 0])
+
+
+def test_what_would_lose_sides_or_slices_is_refused():
+    table = edges_with("time", [1, 1, 2])
+    with pytest.raises(InputError, match="needs sides"):
+        ensemble.consensus(table, "bipartite_leiden", runs=2)
+    history = algorithms.temporal_leiden(table)
+    with pytest.raises(InputError, match="needs snapshots"):
+        evaluation.assess(table, history)
+    with pytest.raises(InputError, match="several slices"):
+        ensemble.update(history, table)
 
 
 def sides(source):

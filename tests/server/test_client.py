@@ -62,10 +62,22 @@ def test_the_whole_workflow(server, tmp_path):
 @pytest.mark.parametrize("name", algorithms.__all__)
 def test_every_method_gives_the_local_result(experiment, name):
     method = find_method(name)
-    graph = coterie.as_graph(named_karate())
+    graph = method.example(coterie.as_graph(named_karate()))
     options = {each: REQUIRED[each] for each, parameter in method.parameters.items() if parameter.required}
     experiment.load_network(graph)
     assert_same(experiment.run(name, seed=3, **options), method(graph, seed=3, **options))
+
+
+def test_one_table_serves_sides_and_times(experiment):
+    table = pl.DataFrame(
+        {"user": [1, 1, 2], "item": [2, 3, 1], "day": ["2024-01-01", "2024-01-02", "2024-02-01"]}
+    )
+    experiment.load_network(table, source="user", target="item")
+    found = experiment.bipartite_leiden()
+    assert found.right_communities == [[2, 3], [1]]
+    assert experiment.score("modularity", found) == found.newman_girvan_modularity()
+    history = experiment.temporal_leiden(time="day", window="1mo")
+    assert history.get_observation_ids() == [datetime.date(2024, 1, 1), datetime.date(2024, 2, 1)]
 
 
 def test_every_measure_gives_the_local_score_or_error(experiment):

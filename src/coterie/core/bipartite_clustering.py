@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import chain, pairwise
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from coterie.core.arrays import Ints, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.convert import GraphLike
 from coterie.core.frames import FrameLibrary, to_library
+from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
 
 SIDE_NAMES = ("left", "right")
@@ -72,10 +74,17 @@ class BiNodeClustering(NodeClustering):
             type(label) is tuple and len(label) == 2 and label[0] == SIDE_NAMES[side]
             for label, side in zip(self.nodes, self.sides.tolist(), strict=True)
         )
-        return Nodes([label[1] for label in self.nodes]) if all(tagged) else self.nodes
+        return Nodes([label[1] for label in self.nodes]) if len(self.nodes) and all(tagged) else self.nodes
 
     def _members_on(self, side: int) -> list[list[Any]]:
         starts, members = self.groups
         kept = self.sides[members] == side
         ids, bounds = self._ids.take(members[kept]), np.append(0, np.cumsum(kept))[starts]
         return [ids[start:end] for start, end in pairwise(bounds.tolist())]
+
+
+def graph_for(found: object, graph: Graph) -> Graph:
+    """Return the graph, with each id's two sides as two nodes if that is how `found` holds them."""
+    if isinstance(found, BiNodeClustering) and found._ids is not found.nodes and graph.end_columns:
+        return resolve_name("coterie.interop.sides:read_sides")(graph, None, {})
+    return graph

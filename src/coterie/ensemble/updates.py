@@ -18,10 +18,12 @@ from coterie.core.nodes import Nodes
 from coterie.core.parameters import Fraction, Seed, Threads, checked, parameters_of, respell
 from coterie.core.registry import Method
 from coterie.core.seeds import resolve_seed
+from coterie.core.sliced_clustering import SlicedClustering
 from coterie.ensemble.nested import find_tiers, hierarchy, stacked
 from coterie.execution.methods import MethodLike, Runnable, Subject
 from coterie.execution.reruns import method_of, without
 from coterie.execution.running import count_workers
+from coterie.interop.sides import read_sides
 from coterie.readwrite.matching import match_labels
 
 _STAND_IN = "leiden"
@@ -73,10 +75,14 @@ def update(
             raise InputError("A hierarchy is always found by leiden; leave out the method.")
         return _update_hierarchy(previous, new_graph, parameters, inertia=inertia, seed=seed, threads=threads)
 
+    if isinstance(previous, SlicedClustering):
+        raise InputError("This result has several slices; run its method again, or use add_clustering.")
     before = as_clustering(previous)
     rerun, notes = _method_for(before, method, parameters)
     weight = rerun.arguments.get("weight", OWN_WEIGHTS)
     graph = convert(new_graph, weight)
+    if isinstance(rerun.function, Method) and rerun.function.takes == "sides":
+        graph = read_sides(new_graph, weight, {})
     positions = _positions(before.nodes, graph.nodes)
     rerun = rerun.given(_settings_by_node(before, rerun, parameters, graph.nodes))
     started = rerun.given(_start(before, rerun, graph, positions, inertia)).checked()

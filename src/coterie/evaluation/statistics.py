@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from coterie.core.arrays import NO_ID, Array, Floats, Ids, Ints, Offsets, frozen
+from coterie.core.bipartite_clustering import graph_for
 from coterie.core.clustering import Clustering
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike, convert
@@ -55,7 +56,7 @@ class Statistics:
                 "This clustering has no graph to be scored on; pass one, as in "
                 "evaluation.conductance(graph, clustering)."
             )
-        self.graph = convert(graph, weight).weighted_by(weight).checked()
+        self.graph = graph_for(clustering, convert(graph, weight)).weighted_by(weight).checked()
         self.clustering = as_clustering(clustering, self.graph)
         self.threads = threads
         refuse_empty(self.clustering)

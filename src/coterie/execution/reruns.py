@@ -6,7 +6,9 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Ids
 from coterie.core.clustering import Clustering
+from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.inputs import READERS
 from coterie.core.records import Records
 from coterie.core.registry import Method, find_method, method_names
 from coterie.execution.methods import Runnable, Subject
@@ -36,6 +38,11 @@ def without(method: Runnable, *names: str) -> Runnable:
 def as_seen_by(method: Runnable, graph: Graph) -> Graph:
     """Return a graph without the weights or the direction that a registered method ignores."""
     if isinstance(method.function, Method):
+        if (takes := method.function.takes) in READERS:
+            raise InputError(
+                f"{method.name} needs {takes}, which a graph of other edges would lose; "
+                "name a method for plain graphs, such as leiden."
+            )
         graph = graph if method.function.weighted else graph.unweighted()
         graph = graph if method.function.directed else graph.undirected()
     return graph

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from coterie.core.arrays import Ints, frozen
+from coterie.core.bipartite_clustering import graph_for
 from coterie.core.clustering import Clustering, NodeClustering, largest_first
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
@@ -47,7 +48,7 @@ def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
     """Return `found` with the graph's own labels, in its order of nodes."""
     if graph is None or not isinstance(found, Clustering):
         return found
-    snapshot = convert(graph)
+    snapshot = graph_for(found, convert(graph))
     positions = match_labels(found.nodes, snapshot.nodes)
     if np.array_equal(positions, np.arange(snapshot.n_nodes)) and found.nodes == snapshot.nodes:
         found.nodes = snapshot.nodes

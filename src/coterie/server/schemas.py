@@ -17,7 +17,7 @@ from coterie.readwrite.values import UnstorableError, encode
 RUNS = "/v1/experiment/runs/{method}"
 SCORES = "/v1/experiment/scores/{measure}"
 
-_METHOD_FACTS = ("name", "purpose", "kind", "weighted", "directed", "signed", "stochastic")
+_METHOD_FACTS = ("name", "purpose", "kind", "takes", "weighted", "directed", "signed", "stochastic")
 _MEASURE_FACTS = ("name", "purpose", "role", "better", "kinds", "aliases", "weighted", "per_community")
 _EXAMPLES = {"integer": 2, "number": 0.5, "array": [0], "string": ""}
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from coterie.core.bipartite_clustering import graph_for
 from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.edge_clustering import EdgeClustering
 from coterie.core.graph import Graph
@@ -44,7 +45,7 @@ def unpack_clustering(data: bytes, graph: Graph) -> Any:
     with unpacking(data) as archive:
         if "whole" in archive.document:
             found = from_document(archive.document["whole"])
-            found.snapshot = found.graph = graph
+            found.snapshot = found.graph = graph_for(found, graph)
             return found
         parts = archive.get_all(archive.document["parts"])
         groups = Groups.of(parts["starts"], parts["members"])

@@ -119,7 +119,9 @@ def CPM_Bipartite(
     objective = LayeredPotts(masses, masses, np.array([1, 0, 2, 3], np.uint32), costs / problem.unit)
     options = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     eager = objective._replace(scales=objective.scales * _TIES_JOIN)
-    labels = optimise(problem.level, eager, label="Raising the constant Potts model", **options)
+    labels = optimise(
+        problem.level, eager, label="Raising the constant Potts model", thorough=True, **options
+    )
     # The objective pairs each node with itself too.
     quality = _value(problem, objective, labels) * problem.unit + np.square(sizes).sum(axis=0) @ costs[2:] / 2
     found = _result(graph, labels, "constant Potts model", float(quality))
