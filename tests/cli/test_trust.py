@@ -94,3 +94,10 @@ def test_refusals_are_one_line(run, ring, arguments, message):
     outcome = run(arguments[0], ring, *arguments[1:])
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (1, "", 1)
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("command", [("assess",), ("report", "-o", "page.html")])
+def test_a_column_of_communities_is_not_ignored_without_its_file(run, ring, command):
+    outcome = run(*command, ring, "--community", "club")
+    assert outcome.status == 1
+    assert "describe a second file" in outcome.err

@@ -1,4 +1,4 @@
-"""The flags of every command that reads a graph."""
+"""The flags of the commands that read a graph, or a file of communities."""
 
 import inspect
 from dataclasses import asdict, dataclass
@@ -11,6 +11,7 @@ from coterie.cli.flags import Command, with_flags
 from coterie.core.errors import InputError
 
 if TYPE_CHECKING:
+    from coterie.core.clustering import Clustering
     from coterie.core.graph import Graph
 
 GraphFile: TypeAlias = Annotated[
@@ -18,6 +19,10 @@ GraphFile: TypeAlias = Annotated[
     typer.Argument(
         metavar="FILE", help="An edge list, matrix, workbook or graph file; - for standard input."
     ),
+]
+EarlierResult: TypeAlias = Annotated[
+    str | None,
+    typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
 ]
 
 
@@ -75,3 +80,41 @@ class Reading:
 def reads_graph(command: Command) -> Command:
     """Give a command the reading flags, in place of its parameter `reading: Reading`."""
     return with_flags(command, "reading", list(inspect.signature(Reading).parameters.values()), Reading)
+
+
+@dataclass(frozen=True)
+class Memberships:
+    """The options of `read_clustering`, as flags."""
+
+    node: Annotated[
+        str | None, typer.Option("--node", metavar="COLUMN", help="The second file's column of nodes.")
+    ] = None
+    community: Annotated[
+        str | None,
+        typer.Option(
+            "--community", metavar="COLUMN", help="The second file's column or attribute of communities."
+        ),
+    ] = None
+    drop_unknown: Annotated[
+        bool,
+        typer.Option(
+            "--drop-unknown", help="Leave out nodes that the graph lacks, in place of refusing them."
+        ),
+    ] = False
+
+    def read(self, path: str, graph: "Graph | None") -> "Clustering":
+        return coterie.readwrite.read_clustering(path, graph, **asdict(self))
+
+    def require_file(self, path: str | None) -> None:
+        """Refuse flags that would be ignored, as if a user's own communities had been read."""
+        if path is None and self != Memberships():
+            raise InputError(
+                "--node, --community and --drop-unknown describe a second file; name it after the graph, "
+                "or name the graph's file twice if the communities are in it."
+            )
+
+
+def reads_clustering(command: Command) -> Command:
+    """Give a command the flags of a file of communities, in place of `memberships: Memberships`."""
+    flags = list(inspect.signature(Memberships).parameters.values())
+    return with_flags(command, "memberships", flags, Memberships)

@@ -26,19 +26,6 @@ Output: TypeAlias = Annotated[
         "--output", "-o", metavar="FILE", help="Also write the table, as csv, tsv, parquet or xlsx."
     ),
 ]
-NodeColumn: TypeAlias = Annotated[
-    str | None, typer.Option("--node", metavar="COLUMN", help="The second file's column of nodes.")
-]
-CommunityColumn: TypeAlias = Annotated[
-    str | None,
-    typer.Option(
-        "--community", metavar="COLUMN", help="The second file's column or attribute of communities."
-    ),
-]
-DropUnknown: TypeAlias = Annotated[
-    bool,
-    typer.Option("--drop-unknown", help="Leave out nodes that the graph lacks, in place of refusing them."),
-]
 
 
 def check_table_output(output: str | None, *inputs: str) -> None:

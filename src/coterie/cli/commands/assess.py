@@ -18,8 +18,8 @@ from coterie.cli.detecting import (
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
 from coterie.cli.method_flags import node_arguments
-from coterie.cli.reading import GraphFile, Reading, reads_graph
-from coterie.cli.scoring import AsJson, CommunityColumn, DropUnknown, NodeColumn, Output, check_table_output
+from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading, reads_clustering, reads_graph
+from coterie.cli.scoring import AsJson, Output, check_table_output
 
 _ROWS_SHOWN = 20
 
@@ -29,12 +29,10 @@ def tailored(arguments: list[str]) -> Command:
 
 
 @reads_graph
+@reads_clustering
 def assess(
     file: GraphFile,
-    clustering: Annotated[
-        str | None,
-        typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
-    ] = None,
+    clustering: EarlierResult = None,
     *,
     algorithm: RecordedAlgorithm = None,
     runs: Annotated[int, typer.Option(metavar="N", help="Random graphs, and as many perturbed copies.")] = 50,
@@ -44,11 +42,9 @@ def assess(
     ] = 0.05,
     as_json: AsJson = False,
     output: Output = None,
-    node: NodeColumn = None,
-    community: CommunityColumn = None,
-    drop_unknown: DropUnknown = False,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
+    memberships: Memberships,
     reading: Reading,
     texts: dict[str, Any],
 ) -> None:
@@ -57,6 +53,7 @@ def assess(
     from coterie.evaluation.results import as_text
     from coterie.execution.reruns import method_of
 
+    memberships.require_file(clustering)
     method, arguments = method_and_arguments(algorithm or DEFAULT_METHOD, texts, reading)
     check_table_output(output, file, clustering or file)
     graph = reading.graph(file)
@@ -65,9 +62,7 @@ def assess(
     if clustering is None:
         found = method(graph, seed=seed, threads=threads, **arguments)
     else:
-        found = readwrite.read_clustering(
-            clustering, graph, node=node, community=community, drop_unknown=drop_unknown
-        )
+        found = memberships.read(clustering, graph)
         if algorithm or arguments:
             recorded = method_of(found)
             settings = recorded.arguments if recorded and recorded.name == method.name else {}

@@ -4,23 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coterie.cli.reading import Reading, reads_graph
-from coterie.cli.scoring import (
-    AsJson,
-    CommunityColumn,
-    DropUnknown,
-    NodeColumn,
-    Output,
-    Scores,
-    check_table_output,
-    show,
-)
+from coterie.cli.reading import Memberships, Reading, reads_clustering, reads_graph
+from coterie.cli.scoring import AsJson, Output, Scores, check_table_output, show
 
 if TYPE_CHECKING:
     from coterie.core.nodes import Nodes
 
 
 @reads_graph
+@reads_clustering
 def compare(
     first: Annotated[str, typer.Argument(metavar="FIRST", help="A result.")],
     second: Annotated[str, typer.Argument(metavar="SECOND", help="Another result, or the ground truth.")],
@@ -34,12 +26,10 @@ def compare(
     scores: Scores = None,
     as_json: AsJson = False,
     output: Output = None,
-    node: NodeColumn = None,
-    community: CommunityColumn = None,
     graph_file: Annotated[
         str | None, typer.Option("--graph", metavar="FILE", help="The graph, for a file of one label a node.")
     ] = None,
-    drop_unknown: DropUnknown = False,
+    memberships: Memberships,
     reading: Reading,
 ) -> None:
     """Compare two clusterings, by every measure that is valid for them."""
@@ -47,10 +37,8 @@ def compare(
 
     check_table_output(output, first, second, graph_file or first)
     graph = None if graph_file is None else reading.graph(graph_file)
-    found = readwrite.read_clustering(first, graph, drop_unknown=drop_unknown)
-    truth = readwrite.read_clustering(
-        second, graph, node=node, community=community, drop_unknown=drop_unknown
-    )
+    found = readwrite.read_clustering(first, graph, drop_unknown=memberships.drop_unknown)
+    truth = memberships.read(second, graph)
     truth.nodes = _typed_like(truth.nodes, found.nodes)
     report = evaluation.compare(found, truth, partial, scores=scores or None)
     report.notes[:0] = dict.fromkeys(found.notes + truth.notes)

@@ -4,20 +4,13 @@ from typing import Annotated
 
 import typer
 
-from coterie.cli.reading import GraphFile, Reading, reads_graph
-from coterie.cli.scoring import (
-    AsJson,
-    CommunityColumn,
-    DropUnknown,
-    NodeColumn,
-    Output,
-    Scores,
-    check_table_output,
-    show,
-)
+from coterie.cli.detecting import ThreadsFlag
+from coterie.cli.reading import GraphFile, Memberships, Reading, reads_clustering, reads_graph
+from coterie.cli.scoring import AsJson, Output, Scores, check_table_output, show
 
 
 @reads_graph
+@reads_clustering
 def evaluate(
     file: GraphFile,
     clustering: Annotated[str, typer.Argument(metavar="CLUSTERING", help="A result or a ground truth.")],
@@ -26,20 +19,16 @@ def evaluate(
     scores: Scores = None,
     as_json: AsJson = False,
     output: Output = None,
-    node: NodeColumn = None,
-    community: CommunityColumn = None,
-    drop_unknown: DropUnknown = False,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="By default, all cores.")] = None,
+    threads: ThreadsFlag = None,
+    memberships: Memberships,
     reading: Reading,
 ) -> None:
     """Score a clustering on its graph, by every measure that is valid for it."""
-    from coterie import evaluation, readwrite
+    from coterie import evaluation
 
     check_table_output(output, file, clustering)
     graph = reading.graph(file)
-    found = readwrite.read_clustering(
-        clustering, graph, node=node, community=community, drop_unknown=drop_unknown
-    )
+    found = memberships.read(clustering, graph)
     report = evaluation.evaluate(graph, found, scores=scores or None, threads=threads)
     report.notes[:0] = [note for note in found.notes if note not in report.notes]
     show(report, report.per_community() if per_community else None, as_json, output)

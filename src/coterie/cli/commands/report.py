@@ -16,8 +16,7 @@ from coterie.cli.detecting import (
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
 from coterie.cli.method_flags import node_arguments
-from coterie.cli.reading import GraphFile, Reading, reads_graph
-from coterie.cli.scoring import CommunityColumn, DropUnknown, NodeColumn
+from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading, reads_clustering, reads_graph
 from coterie.cli.writing import check_output
 from coterie.core.errors import InputError
 
@@ -27,12 +26,10 @@ def tailored(arguments: list[str]) -> Command:
 
 
 @reads_graph
+@reads_clustering
 def report(
     file: GraphFile,
-    clustering: Annotated[
-        str | None,
-        typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
-    ] = None,
+    clustering: EarlierResult = None,
     *,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="The HTML file, or - for standard output.")
@@ -44,28 +41,25 @@ def report(
     assess: Annotated[
         bool, typer.Option(help="Test the communities against chance, which reruns the method many times.")
     ] = True,
-    node: NodeColumn = None,
-    community: CommunityColumn = None,
-    drop_unknown: DropUnknown = False,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
+    memberships: Memberships,
     reading: Reading,
     texts: dict[str, Any],
 ) -> None:
     """Write one HTML file that shows and explains the communities, and works offline."""
-    from coterie import readwrite, viz
+    from coterie import viz
 
     if clustering is not None and (texts or algorithm != DEFAULT_METHOD):
         raise InputError("Give either a file of communities or a method with its flags, not both.")
+    memberships.require_file(clustering)
     method, arguments = method_and_arguments(algorithm, texts, reading)
     check_output(output, file, clustering or file)
     graph = reading.graph(file)
     if clustering is None:
         found = method(graph, seed=seed, threads=threads, **arguments, **node_arguments(texts, graph))
     else:
-        found = readwrite.read_clustering(
-            clustering, graph, node=node, community=community, drop_unknown=drop_unknown
-        )
+        found = memberships.read(clustering, graph)
     title = title or ("Communities" if file == "-" else f"Communities in {Path(file).name}")
     viz.report(found, output, title=title, assess=assess, seed=seed, threads=threads)
     say(found.summary())
