@@ -251,3 +251,9 @@ def test_real_files_give_their_counts():
         graph = read_graph(shared_file(f"formats/{row['file']}"))
         stated = (int(row["nodes"]), int(row["edges"]), row["directed"] == "yes", row["weighted"] == "yes")
         assert (graph.n_nodes, graph.n_edges, graph.directed, graph.weighted) == stated, row["file"]
+
+
+@pytest.mark.parametrize("given", [None, b"a,b", nx.path_graph(2)])
+def test_what_is_no_file_is_refused(given):
+    with pytest.raises(InputError, match="is not a file"):
+        read_graph(given)

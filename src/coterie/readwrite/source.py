@@ -91,6 +91,8 @@ class Source:
 
 def open_source(path: PathLike, encoding: str | None = None) -> Source:
     """Read a path, "-" for standard input, or an open file. Compression is told by content."""
+    if not (isinstance(path, str | os.PathLike) or hasattr(path, "read")):
+        raise InputError(f"A {type(path).__name__} is not a file; pass a path or an open file.")
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else str(getattr(path, "name", "The input"))
     try:
         if not isinstance(path, str | os.PathLike):
