@@ -14,6 +14,7 @@ import coterie
 from coterie import InputError, algorithms, viz
 from coterie.viz import canvas, placement
 from coterie.viz.palette import NEUTRAL, PALETTE
+from coterie.viz.scene import Scene
 from tests.support import karate, small_graphs
 from tests.viz.pictures import ODD_NAMES, axes, caption, dots, labels, legend, odd_graph, ring
 
@@ -220,3 +221,8 @@ def test_bad_options_are_refused(options, message, tmp_path, monkeypatch):
 def test_what_cannot_be_drawn_is_refused(arguments):
     with pytest.raises(InputError):
         viz.plot_network_clusters(*arguments, ax=axes())
+
+
+def test_a_result_is_drawn_though_its_graph_lacks_the_recorded_weights():
+    found = coterie.NodeClustering([[0, 1], [2, 3]], nx.path_graph(4), "mine", {"weight": "absent"})
+    assert Scene(None, found).graph.total_weight == 3

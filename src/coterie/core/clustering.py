@@ -14,7 +14,7 @@ from coterie.core.arrays import Array, Floats, Ints, frozen
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, counted
 from coterie.core.frames import FrameLibrary, to_library
-from coterie.core.graph import Graph
+from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.nodes import Nodes
 from coterie.core.summary import as_html, summarize
@@ -101,6 +101,17 @@ class Clustering:
     def dendrogram(self) -> "Dendrogram":
         """The tree of merges, where the method builds one. It can be cut elsewhere."""
         return replace(self.__getattr__("dendrogram"), result=self)
+
+    @property
+    def weight_used(self) -> Weight:
+        """The `weight` that the method was given, if the graph still has it; else the graph's own."""
+        weight = self.method_parameters.get("weight", OWN_WEIGHTS)
+        try:
+            if self.snapshot is not None:
+                self.snapshot.weighted_by(weight).checked()
+        except InputError:  # The parameters are a user's own, or the result was put on another graph.
+            return OWN_WEIGHTS
+        return weight
 
     @property
     def groups(self) -> Groups:
@@ -203,8 +214,14 @@ class NodeClustering(Clustering):
         overlap: bool = False,
     ) -> None:
         super().__init__(graph, method_name, method_parameters, overlap)
+        self._keep_largest_first(communities)
+
+    def _keep_largest_first(self, communities: Iterable[Collection[Hashable]]) -> list[int]:
+        """Settle `nodes` and `groups`, and return the place in which each community was given."""
         given = self._locate(communities)
-        self.groups = given.take(np.argsort(-given.sizes(), kind="stable"))
+        order = np.argsort(-given.sizes(), kind="stable")
+        self.groups = given.take(order)
+        return order.tolist()
 
     def _locate(self, communities: Iterable[Collection[Hashable]], others: Iterable[Hashable] = ()) -> Groups:
         """Settle `nodes`, and return the communities as positions, in the order given."""

@@ -109,9 +109,7 @@ class EdgeClustering(Clustering):
 
     def _keys(self, sources: Array, targets: Array) -> Ints:
         """Number the edges; the order of the ends counts unless the graph is known to be undirected."""
-        if self.snapshot is None or self.snapshot.directed:
-            return sources.astype(np.int64) * len(self.nodes) + targets
-        return pair_keys(sources, targets, len(self.nodes))
+        return pair_keys(sources, targets, len(self.nodes), self.snapshot is None or self.snapshot.directed)
 
     @property
     def n_communities(self) -> int:
@@ -187,8 +185,10 @@ class EdgeClustering(Clustering):
         return to_library(pl.DataFrame(columns), library)
 
 
-def pair_keys(sources: Array, targets: Array, n_nodes: int) -> Ints:
-    """Give each unordered pair of node positions a number of its own."""
+def pair_keys(sources: Array, targets: Array, n_nodes: int, directed: bool = False) -> Ints:
+    """Give each pair of node positions a number of its own. Their order counts only if `directed`."""
+    if directed:
+        return sources.astype(np.int64) * n_nodes + targets
     return np.minimum(sources, targets).astype(np.int64) * n_nodes + np.maximum(sources, targets)
 
 

@@ -7,8 +7,6 @@ from itertools import pairwise
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from coterie.core.arrays import Array
 from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.convert import GraphLike
@@ -17,14 +15,6 @@ from coterie.core.graph import Graph
 from coterie.core.nodes import is_missing
 
 CategoryCounts: TypeAlias = dict[int, dict[Any, dict[Any, int]]]
-
-
-def _keep_largest_first(found: NodeClustering, communities: Iterable[Collection[Hashable]]) -> list[int]:
-    """Give a result its communities, and return the place in which each was given."""
-    given = found._locate(communities)
-    order = np.argsort(-given.sizes(), kind="stable")
-    found.groups = given.take(order)
-    return order.tolist()
 
 
 class NamedClustering(NodeClustering):
@@ -48,9 +38,7 @@ class NamedClustering(NodeClustering):
             raise InputError("Give named communities as a mapping from each name to its nodes.")
         Clustering.__init__(self, graph, method_name, method_parameters, overlap)
         names = list(communities)
-        self.details["community_names"] = [
-            names[at] for at in _keep_largest_first(self, communities.values())
-        ]
+        self.details["community_names"] = [names[at] for at in self._keep_largest_first(communities.values())]
 
     @property
     def named_communities(self) -> dict[Any, list[Any]]:
@@ -78,7 +66,7 @@ class AttrNodeClustering(NodeClustering):
         overlap: bool = False,
     ) -> None:
         Clustering.__init__(self, graph, method_name, method_parameters, overlap)
-        order = _keep_largest_first(self, communities)
+        order = self._keep_largest_first(communities)
         self.categories = {} if self.snapshot is None else self.snapshot.node_attributes
         if coms_labels is not None:
             if set(coms_labels) != set(order):

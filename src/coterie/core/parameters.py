@@ -155,7 +155,8 @@ def respell(owner: str, given: Mapping[str, Any], known: Collection[str]) -> dic
     return arguments
 
 
-def check_group_count(owner: str, k: int, n_nodes: int) -> None:
+def check_group_count(owner: str, count: int, n_nodes: int, parameter: str = "k") -> None:
     """Refuse to form more groups than there are nodes."""
-    if k > n_nodes:
-        raise InputError(f"{owner} cannot form k={k:,} groups from {counted(n_nodes, 'node')}; lower k.")
+    if count > n_nodes:
+        nodes = counted(n_nodes, "node")
+        raise InputError(f"{owner} cannot form {parameter}={count:,} groups from {nodes}; lower {parameter}.")

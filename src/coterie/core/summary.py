@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coterie.core.errors import InputError, counted
+from coterie.core.errors import counted
 from coterie.core.graph import Graph
 
 if TYPE_CHECKING:
@@ -46,10 +46,7 @@ def summarize(found: "Clustering", top: int) -> str:
 def _graph_used(found: "Clustering", graph: Graph) -> Graph:
     if found.method_parameters and "weight" not in found.method_parameters:
         return graph.weighted_by(None)
-    try:
-        return graph.weighted_by(found.method_parameters.get("weight", "weight")).checked()
-    except InputError:  # The parameters are a user's own, or the result was put on another graph.
-        return graph
+    return graph.weighted_by(found.weight_used)
 
 
 def _largest_communities(found: "Clustering", top: int) -> list[tuple[int, int, str]]:

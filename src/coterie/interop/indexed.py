@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from coterie.core.arrays import Array, Ints
+from coterie.core.edge_clustering import pair_keys
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
@@ -14,10 +15,7 @@ def graph_from_indices(indices: Ints, ends: Ints, columns: Mapping[str, Array], 
     """Build a graph labelled by `indices`, from a row of two `ends` an edge."""
     nodes = Nodes(indices)
     sources, targets = (nodes.find(np.ascontiguousarray(end)) for end in ends.T)
-    first, second = (
-        (sources, targets) if directed else (np.minimum(sources, targets), np.maximum(sources, targets))
-    )
-    pairs = np.sort(first * len(nodes) + second)
+    pairs = np.sort(pair_keys(sources, targets, len(nodes), directed))
     multigraph = bool((pairs[1:] == pairs[:-1]).any())
     weight_column = OWN_WEIGHTS if OWN_WEIGHTS in columns else None
     return Graph(

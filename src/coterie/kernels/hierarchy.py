@@ -7,7 +7,6 @@ import numpy as np
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.dendrogram import Dendrogram
-from coterie.core.errors import InputError, counted
 from coterie.core.graph import Graph
 from coterie.core.jit import tight_kernel
 from coterie.kernels.components import find_root
@@ -71,15 +70,6 @@ def scored_by_modularity(
 def by_rank(merges: Array, n_unordered: int = 0) -> Floats:
     """Return the heights 1, 2, 3, ..., after 0 for each merge that has no order."""
     return np.maximum(np.arange(1.0, len(merges) + 1) - n_unordered, 0)
-
-
-def require_nodes(graph: Graph, number_communities: int) -> None:
-    """Refuse to look for more communities than there are nodes."""
-    if number_communities > graph.n_nodes:
-        raise InputError(
-            f"number_communities is {number_communities:,}, "
-            f"but the graph has {counted(graph.n_nodes, 'node')}; ask for fewer."
-        )
 
 
 def cut_into(graph: Graph, dendrogram: Dendrogram, n_communities: int | None = None) -> NodeClustering:

@@ -115,7 +115,7 @@ def _parts(found: Clustering) -> _Parts:
     if found.snapshot is None:
         raise InputError("This result has no graph to write; read it with graph=, or write a table or JSON.")
     graph = found.snapshot
-    if isinstance(weight := found.method_parameters.get("weight"), str | list):
+    if (weight := found.weight_used) is not None:
         graph = graph.weighted_by(weight)
     sources, targets, weights = graph.edge_arrays()
     edge_keys = _edge_keys(graph, sources, targets)
@@ -140,9 +140,7 @@ def _parts(found: Clustering) -> _Parts:
 
 
 def _edge_keys(graph: Graph, sources: Array, targets: Array) -> Ints:
-    if graph.directed:
-        return sources.astype(np.int64) * graph.n_nodes + targets
-    return pair_keys(sources, targets, graph.n_nodes)
+    return pair_keys(sources, targets, graph.n_nodes, graph.directed)
 
 
 def _edge_columns(graph: Graph, edge_keys: Ints) -> dict[str, Array]:

@@ -11,13 +11,13 @@ from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph, Weight
 from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel
-from coterie.core.parameters import Count
+from coterie.core.parameters import Count, check_group_count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import require_memory
 from coterie.kernels.draws import random_bits
 from coterie.kernels.heap import Heap, heap_remove, heap_set
-from coterie.kernels.hierarchy import by_rank, cut_into, link_in_order, require_nodes
+from coterie.kernels.hierarchy import by_rank, cut_into, link_in_order
 from coterie.kernels.tally import Tally, add, take
 from coterie.kernels.triangles import arc_triangles
 
@@ -63,7 +63,7 @@ def agdl(
     >>> agdl(triangles, 2).communities
     [[0, 1, 2], [3, 4, 5]]
     """
-    require_nodes(graph, number_communities)
+    check_group_count("agdl", number_communities, graph.n_nodes, "number_communities")
     arcs = _Arcs.of(graph)
     first_merges = _join_heaviest_neighbors(arcs)
     leaves = np.arange(graph.n_nodes, dtype=np.uint32)

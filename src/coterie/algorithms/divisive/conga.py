@@ -11,11 +11,11 @@ from coterie.core.clustering import NodeClustering
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
-from coterie.core.parameters import Count, Threads
+from coterie.core.parameters import Count, Threads, check_group_count
 from coterie.core.registry import algorithm
 from coterie.core.workers import require_memory
 from coterie.kernels.betweenness import UNLIMITED
-from coterie.kernels.hierarchy import by_rank, cut_into, modularities, require_nodes
+from coterie.kernels.hierarchy import by_rank, cut_into, modularities
 
 
 @algorithm(kind="overlapping")
@@ -98,7 +98,7 @@ def congo(
 def _divide_with_overlaps(
     graph: Graph, n_communities: int, height: int, threads: int | None
 ) -> NodeClustering:
-    require_nodes(graph, n_communities)
+    check_group_count("A division", n_communities, graph.n_nodes, "number_communities")
     division = divide(graph.csr, n_communities or None, threads, height=height, split_nodes=True)
     heights = by_rank(division.merges, division.n_unordered)
     scores = _shared_modularities(graph, division)

@@ -10,10 +10,10 @@ from coterie.algorithms.inference.blockmodel.network import Network
 from coterie.algorithms.inference.blockmodel.search import N_FLAT_STAGES, N_SPLITS, Search
 from coterie.algorithms.inference.blockmodel.state import description_length
 from coterie.core.clustering import NodeClustering
-from coterie.core.errors import InputError, counted
+from coterie.core.errors import InputError
 from coterie.core.graph import Graph
 from coterie.core.groups import number_by_size
-from coterie.core.parameters import Count, Seed, Threads
+from coterie.core.parameters import Count, Seed, Threads, check_group_count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers
@@ -116,10 +116,8 @@ def _infer(
 
     if max_blocks is not None and max_blocks < min_blocks:
         raise InputError(f"min_blocks={min_blocks} is above max_blocks={max_blocks}; lower it.")
-    if min_blocks > max(graph.n_nodes, 1):
-        raise InputError(
-            f"min_blocks={min_blocks} cannot be met with {counted(graph.n_nodes, 'node')}; lower it."
-        )
+    if min_blocks > 1:  # The default suits any graph.
+        check_group_count("A block model", min_blocks, graph.n_nodes, "min_blocks")
     network = Network.of(graph, deg_corr)
     levels, nats = [np.empty(0, np.int64)], 0.0
     if graph.n_nodes:

@@ -13,6 +13,7 @@ from coterie.core.registry import algorithm
 from coterie.core.workers import Workers
 from coterie.kernels.draws import shuffle
 from coterie.kernels.natural import natural_cover
+from coterie.kernels.scaling import unit_free
 from coterie.kernels.sets import sorted_members
 
 Alpha: TypeAlias = Annotated[float, Gt(0), Le(100)]
@@ -70,14 +71,13 @@ def lfm(
     >>> [(level.alpha, level.n_communities) for level in found.levels]
     [(1.0, 4), (0.1, 1)]
     """
-    csr, weights = graph.csr.normalized(), graph.csr.weights
-    loops = np.minimum(graph.loops / (weights.max() if weights.size else 1), 1e30).astype(np.float32)
+    csr, loops, _ = unit_free(graph)
     order = np.arange(graph.n_nodes, dtype=np.uint32)
     shuffle(order, seed)
     resolutions = sorted({alpha, *(alphas or ())}, reverse=True)
     with Workers(threads) as workers, Progress("Growing communities", len(resolutions)) as progress:
         grown = workers.map(
-            lambda each, _: natural_cover(csr, loops.astype(np.float64), each, order)[0],
+            lambda each, _: natural_cover(csr, loops, each, order)[0],
             resolutions,
             progress,
         )
@@ -88,6 +88,6 @@ def lfm(
         for each in sorted(set(alphas), reverse=True):
             level = NodeClustering.from_groups(graph, covers[each], alpha=each)
             level.method_name, level.overlap = "lfm", True
-            level.method_parameters = {"alpha": each, "seed": seed}
+            level.method_parameters = {"alpha": each, "weight": weight, "seed": seed}
             levels.append(level)
     return found
