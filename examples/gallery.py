@@ -5,9 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import networkx as nx
+import numpy as np
 from PIL import Image
 
-from coterie import algorithms, benchmark, viz
+from coterie import algorithms, benchmark, ensemble, viz
 
 WIDTH = 1100
 
@@ -48,6 +49,10 @@ def draw_scores(folder):
 
 
 def draw_study(folder):
+    blocks = np.kron(np.eye(4), np.full((4, 4), 0.08)) + 0.5 * np.eye(16) + 0.005
+    two_levels, _ = benchmark.SBM([30] * 16, blocks, seed=1)
+    ensemble.resolution_sweep(two_levels, seed=1).plot(path=folder / "sweep.png")
+
     graphs = benchmark.grid(
         benchmark.LFR, n=500, tau1=2, tau2=1, mu=[0.3, 0.4, 0.5, 0.6, 0.7], repeats=5, seed=1
     )

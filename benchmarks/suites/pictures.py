@@ -13,7 +13,7 @@ from coterie import algorithms, viz
 matplotlib.use("agg")
 
 
-def network(folder, name="pgp", limit=80):
+def network(folder, name="pgp", limit=45):
     """Both sides start from a networkx graph, lay it out and write a PNG of the same resolution."""
     import cdlib
     import cdlib.viz

@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 
 import coterie
 from coterie import InputError, algorithms, viz
-from coterie.viz import canvas, placement
+from coterie.viz import canvas, community_graph, placement
 from coterie.viz.palette import NEUTRAL, PALETTE
 from coterie.viz.scene import Scene
 from tests.support import karate, small_graphs
@@ -124,6 +124,14 @@ def test_the_community_graph_has_the_sizes_and_weights_of_the_quotient():
     cuts = [nx.cut_size(graph, *pair, weight="weight") for pair in combinations(communities, 2)]
     written = [text.get_text() for text in labels(ax) if text.get_bbox_patch()]
     assert sorted(map(int, written)) == sorted(filter(None, cuts))
+
+
+def test_a_line_between_communities_goes_around_a_disc_in_its_way():
+    (route,) = community_graph._routes(
+        np.array([-10, 0, 10 + 0j]), np.full(3, 2.0), np.array([0]), np.array([2])
+    )
+    assert np.abs(route).min() > 2
+    assert np.abs(route[[0, -1]] - (-10, 10)).max() < 2
 
 
 def test_the_adjacency_matrix_is_ordered_by_community():

@@ -50,6 +50,12 @@ def test_the_page_says_why_it_has_no_verdict(graph, reason):
     assert reason in verdict
 
 
+@pytest.mark.parametrize("method", ["hierarchical_link_community", "frc_fgsn", "kclique"])
+def test_every_kind_of_result_has_a_report(method):
+    found = getattr(algorithms, method)(karate())
+    assert f"{method} found {found.n_communities} communities" in viz.report_html(found, assess=False)
+
+
 def test_refusals_leave_an_earlier_file_alone(found, tmp_path, monkeypatch):
     path = tmp_path / "report.html"
     path.write_text("earlier")

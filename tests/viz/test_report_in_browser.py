@@ -98,7 +98,7 @@ def test_a_disc_opens_into_its_members_and_the_map_zooms(opened, novel):
 def test_the_table_sorts_selects_and_downloads(opened, novel):
     page = opened(novel, assess=True)
     densities = [nx.density(novel.graph.subgraph(members)) for members in novel.communities]
-    assert column(page, 3) == [f"{density:.3f}" for density in densities]
+    assert column(page, 3) == [f"{density:#.3g}" for density in densities]
     assert column(page, 6)[0].startswith("Valjean, ")
     densest_first = sorted(range(6), key=lambda community: -densities[community])
     for expected in (densest_first, densest_first[::-1]):

@@ -17,6 +17,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter
 
 from coterie.core.errors import InputError, suggest
 from coterie.core.parameters import Parameter
@@ -147,6 +148,14 @@ def style_chart(ax: Axes, title: str, x_name: str, y_name: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color=RULE, linewidth=0.6)
     ax.set_axisbelow(True)
+
+
+def use_log_scale(ax: Axes, axis: str) -> None:
+    """Make the axis "x" or "y" logarithmic, with plain numbers."""
+    ax.set(**{f"{axis}scale": "log"})
+    side = ax.xaxis if axis == "x" else ax.yaxis
+    side.set_major_formatter("{x:,g}")
+    side.set_minor_formatter(LogFormatter())
 
 
 def set_categories(ax: Axes, names: Sequence[object], axis: str = "x", *, slanted: bool = False) -> None:

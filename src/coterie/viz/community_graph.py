@@ -7,6 +7,7 @@ from annotated_types import Gt
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from coterie.core.arrays import Floats, Ints
 from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import counted
@@ -16,12 +17,15 @@ from coterie.viz.canvas import Destination, Size, add_legend, drawing, set_capti
 from coterie.viz.labels import Labeler, frame
 from coterie.viz.network import write_weights
 from coterie.viz.scene import Scene
+from coterie.viz.stress import Points
 
 _SHOWN_BY_DEFAULT = 150
 _LEAST_SHOWN = 30
 _VISIBLE_RATIO = 200  # A community so many times smaller than the largest would be a speck.
-_LINKS_A_COMMUNITY = 3
+_LINKS_A_COMMUNITY = 2
 _LEAST_LINKS = 45
+_CORNERS = 33
+_BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.24, -0.24)
 _FILL = 0.6  # The share of its room's radius that a disc takes; the rest shows the links.
 
 
@@ -66,7 +70,7 @@ def plot_community_graph(
     if top_k is None:
         whole = Scene(graph, partition)
         graph, partition, sizes = whole.graph, whole.found, whole.sizes[:_SHOWN_BY_DEFAULT]
-        top_k = max(_LEAST_SHOWN, np.count_nonzero(sizes * _VISIBLE_RATIO >= sizes[0]))
+        top_k = max(_LEAST_SHOWN, int(np.sum(sizes * _VISIBLE_RATIO >= sizes[0])))
     scene = Scene(graph, partition, top_k=top_k, min_size=min_size, cmap=cmap, seed=seed)
     centers, rooms = scene.discs(scene.sizes if show_node_sizes else np.full(scene.n_shown, 10))
     colors = scene.colors(centers, rooms)[:-1]
@@ -75,7 +79,7 @@ def plot_community_graph(
     shared = np.triu((scene.shares.T @ scene.shares).toarray(), 1) * plot_overlaps
     sharing = np.argsort(-shared, axis=None)[: min(np.count_nonzero(shared), first.size + scene.n_shown)]
     notes = _notes(
-        scene, first.size, sharing.size, np.count_nonzero(shared), show_edge_widths, show_node_sizes
+        scene, first.size, sharing.size, int(np.count_nonzero(shared)), show_edge_widths, show_node_sizes
     )
 
     is_few = scene.n_shown <= 15
@@ -91,9 +95,10 @@ def plot_community_graph(
         _add_size_key(ax, key_sizes, np.sqrt(np.divide(key_sizes, scene.sizes[0])) * radii[0])
         heaviest = 7 if is_few else 4
         widths = 0.35 + heaviest * weights / weights.max(initial=1e-300) if show_edge_widths else 1
-        marks.add_lines(ax, centers[first], centers[second], colors=[("#707070", 0.5)], linewidths=widths)
-        ends = (centers[end] for end in np.divmod(sharing, scene.n_shown))
-        marks.add_lines(ax, *ends, colors="black", linewidths=1, linestyles=":")
+        links = _routes(centers, radii / labeler.scale, first, second)
+        marks.add_lines(ax, links, colors=[("#707070", 0.5)], linewidths=widths)
+        overlaps = _routes(centers, radii / labeler.scale, sharing // scene.n_shown, sharing % scene.n_shown)
+        marks.add_lines(ax, overlaps, colors="black", linewidths=1, linestyles=":")
         marks.draw_nodes(ax, centers, radii, colors)
         labeler.avoid(centers, radii)
         for place in range(scene.n_shown * plot_labels):
@@ -105,15 +110,24 @@ def plot_community_graph(
             if not is_inside and place < 40:
                 labeler.beside(name, center, radius, 8)
         if first.size <= 20 if show_edge_weights is None else show_edge_weights:
-            along = centers[second] - centers[first]
-            middles = (
-                centers[first]
-                + along / 2
-                + np.sign(along) * (radii[first] - radii[second]) / 2 / labeler.scale
-            )
             caption.remove()
-            set_caption(ax, notes + write_weights(labeler, middles, weights))
+            set_caption(ax, notes + write_weights(labeler, links[:, _CORNERS // 2], weights))
     return ax
+
+
+def _routes(centers: Points, radii: Floats, first: Ints, second: Ints) -> Points:
+    """Return a row of corners a line. It bends to pass other discs, which it would seem to join."""
+    along = centers[second] - centers[first]
+    starts = centers[first] + np.sign(along) * 0.8 * radii[first]
+    along = centers[second] - np.sign(along) * 0.8 * radii[second] - starts
+    steps = np.linspace(0, 1, _CORNERS)
+    arcs = steps + 4j * np.outer(_BENDS, steps * (1 - steps))
+    routes = starts[:, None, None] + along[:, None, None] * arcs
+    hidden = np.zeros(routes.shape[:2])
+    for disc, (center, radius) in enumerate(zip(centers, radii, strict=True)):
+        is_other = (first != disc) & (second != disc)
+        hidden += (np.abs(routes - center) < 1.15 * radius).sum(axis=2) * is_other[:, None]
+    return routes[np.arange(first.size), (hidden + 8 * np.abs(_BENDS)).argmin(axis=1)]
 
 
 def _notes(

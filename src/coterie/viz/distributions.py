@@ -8,7 +8,16 @@ from matplotlib.axes import Axes
 
 from coterie.core.arrays import Floats
 from coterie.core.coerce import ClusteringLike
-from coterie.viz.canvas import INK, Destination, add_legend, drawing, set_caption, set_categories, style_chart
+from coterie.viz.canvas import (
+    INK,
+    Destination,
+    add_legend,
+    drawing,
+    set_caption,
+    set_categories,
+    style_chart,
+    use_log_scale,
+)
 from coterie.viz.palette import series_style
 from coterie.viz.scene import count_communities
 from coterie.viz.scores import ScoreLike, community_scores, named_clusterings, score_name
@@ -50,7 +59,7 @@ def plot_com_stat(
             if values.size:
                 ax.vlines(np.median(values), place - 0.25, place + 0.25, INK, linewidth=1.6)
         if is_log:
-            _use_log_scale(ax, "x")
+            use_log_scale(ax, "x")
         ax.set_ylim(len(names) - 0.4, -0.6)
         set_categories(
             ax, [f"{name}, n = {each.size:,}" for name, each in zip(names, scores, strict=True)], "y"
@@ -95,7 +104,7 @@ def plot_com_properties_relation(
     )
     x_name, y_name = score_name(com_fitness_x), score_name(com_fitness_y)
     all_x, all_y = np.concatenate(xs), np.concatenate(ys)
-    look = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidths": 0}
+    look: dict[str, Any] = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidths": 0}
     with drawing(ax, path, (7, 4.2)) as ax:
         style_chart(ax, f"{y_name} against {x_name[0].lower()}{x_name[1:]}", x_name, y_name)
         dots = [
@@ -104,7 +113,7 @@ def plot_com_properties_relation(
         ]
         for axis, values in (("x", all_x), ("y", all_y)):
             if _spans_decades(values):
-                _use_log_scale(ax, axis)
+                use_log_scale(ax, axis)
         add_legend(ax, dots, names)
         set_caption(ax, ["A mark is a community.", *_undefined(np.isfinite(all_x) & np.isfinite(all_y))])
     return ax
@@ -115,11 +124,6 @@ def _spans_decades(values: Floats) -> bool:
     return bool(finite.size and finite.min() > 0 and finite.max() > 50 * finite.min())
 
 
-def _use_log_scale(ax: Axes, axis: str) -> None:
-    ax.set(**{f"{axis}scale": "log"})
-    (ax.xaxis if axis == "x" else ax.yaxis).set_major_formatter("{x:,g}")
-
-
 def _undefined(is_defined: Any) -> list[str]:
-    n_undefined = np.count_nonzero(~is_defined)
+    n_undefined = int(np.sum(~is_defined))
     return [f"Left out: {count_communities(n_undefined)} without a value."] if n_undefined else []

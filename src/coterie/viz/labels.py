@@ -42,7 +42,7 @@ class Labeler:
 
     def avoid(self, points: Points, radii: Floats) -> None:
         """Keep texts off these discs."""
-        self._take(points * self.scale, 0.85 * radii * (1 + 1j))
+        self._take(points * self.scale, (0.85 + 0.85j) * radii.astype(np.complex128))
 
     def inside(
         self, name: object, point: complex, radius: float, color: str, size: float, below: str = ""
@@ -65,7 +65,8 @@ class Labeler:
         With the colour of a `badge`, the name stands in a box of that colour.
         """
         if badge is None:
-            text, half = self._text(name, point, size, color=INK, bbox=_VEIL)
+            veil = _VEIL if radius else _VEIL | {"facecolor": "white"}
+            text, half = self._text(name, point, size, color=INK, bbox=veil)
         else:
             box = {"boxstyle": "square,pad=0.18", "facecolor": "white", "edgecolor": badge, "linewidth": 1.2}
             text, half = self._text(name, point, size, color=INK, fontweight="bold", bbox=box)

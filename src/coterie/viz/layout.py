@@ -39,8 +39,9 @@ def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Point
 
 def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
     shares = links / links.max(axis=1, keepdims=True)
+    strengths = np.sqrt(np.maximum(shares, shares.T) * links / links.max())
     # Lengths that grew with the radii would drive the large communities to the rim.
-    lengths = 2 * np.sqrt(np.square(radii).mean()) * (np.maximum(shares, shares.T) + 0.03) ** -0.3
+    lengths = 2 * np.sqrt(np.square(radii).mean()) * (strengths + 0.02) ** -0.35
     centers = embed(csr_array(np.where(links > 0, lengths, 0)), radii.size, rng)
     crowding = np.add.outer(radii, radii) / (
         np.abs(np.subtract.outer(centers, centers)) + np.diag(np.full(radii.size, np.inf))

@@ -25,9 +25,13 @@ def as_pairs(points: Points) -> Floats:
     return np.stack((points.real, points.imag), axis=-1)
 
 
-def add_lines(ax: Axes, starts: Points, ends: Points, **style: Any) -> None:
-    segments: Any = as_pairs(np.column_stack((starts, ends)))
-    lines = LineCollection(segments, zorder=1, rasterized=starts.size > _MOST_VECTOR_MARKS, **style)
+def add_lines(ax: Axes, *corners: Points, **style: Any) -> None:
+    """Draw lines through their first corners, their second ones and so on."""
+    segments: Any = as_pairs(np.column_stack(corners))
+    lines = LineCollection(
+        segments, zorder=1, clip_on=False, rasterized=len(segments) > _MOST_VECTOR_MARKS, **style
+    )
+    lines.set_in_layout(False)
     ax.add_collection(lines, autolim=False)
 
 
@@ -84,9 +88,8 @@ def _edge_shares(placed: Placement, found: EdgeClustering) -> csr_array:
     scene, groups, n_nodes = placed.scene, found.edge_groups, placed.scene.graph.n_nodes
     shares = np.ones(groups.members.size) if found.shares is None else found.shares
     entries, kept = groups.entries_of(scene.shown), groups.take(scene.shown)
-    own = pair_keys(
-        *(scene.stats.located(end[kept.members]) for end in (found.sources, found.targets)), n_nodes
-    )
+    sources, targets = (scene.stats.located(end[kept.members]) for end in (found.sources, found.targets))
+    own = pair_keys(sources, targets, n_nodes)
     drawn = pair_keys(placed.nodes[placed.sources], placed.nodes[placed.targets], n_nodes)
     keys, rows = np.unique(np.concatenate((own, drawn)), return_inverse=True)
     by_pair = csr_array((shares[entries], (rows[: own.size], kept.owners())), (keys.size, scene.n_shown))
@@ -110,7 +113,7 @@ def draw_nodes(ax: Axes, points: Points, radii: Floats, colors: Sequence[str], r
         np.square(2 * radii),
         to_rgba_array(colors),
         edgecolors=rim,
-        linewidths=np.clip(0.12 * (radii - 1), 0, 0.8),
+        linewidths=np.clip(0.12 * (radii - 1), 0, 0.8).tolist(),
         zorder=3,
         clip_on=False,
         rasterized=points.size > _MOST_VECTOR_MARKS,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from coterie.core.arrays import Ints
+from coterie.core.arrays import Ids, Ints
 from coterie.core.errors import InputError, counted
 from coterie.core.groups import Groups
 from coterie.viz.layout import NODE_ROOM, face, place_members
@@ -78,7 +78,7 @@ class Placement:
         self.index_of[self.nodes] = np.arange(self.nodes.size)
         sources, targets, weights = self.scene.graph.edge_arrays()
         is_drawn = (self.index_of[sources] >= 0) & (self.index_of[targets] >= 0)
-        if n_loops := np.count_nonzero(is_drawn & (sources == targets)):
+        if n_loops := int(np.sum(is_drawn & (sources == targets))):
             self.notes.append(f"Not drawn: {counted(n_loops, 'self-loop')}.")
         kept = np.flatnonzero(is_drawn & (sources != targets))
         if kept.size > MOST_EDGES:
@@ -101,7 +101,7 @@ class Placement:
         return points
 
 
-def _given_points(position: Any, scene: Scene, nodes: Ints) -> Points:
+def _given_points(position: Any, scene: Scene, nodes: Ids) -> Points:
     try:
         if isinstance(position, Mapping):
             pairs = np.array([position[node] for node in scene.graph.nodes.take(nodes)], float)

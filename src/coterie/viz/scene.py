@@ -106,10 +106,14 @@ class Scene:
         return matrix + matrix.T if self.graph.directed else matrix
 
     @cached_property
+    def _split(self) -> tuple[Floats, Floats]:
+        """Each member's weight to the rest of its community, and to other nodes."""
+        return self.stats.split(self.stats.groups, np.ones(self.stats.groups.members.size))
+
+    @cached_property
     def ranked(self) -> Groups:
         """Every community's members, from the one with most weight to the others down."""
-        groups = self.stats.groups
-        inside, outside = self.stats.split(groups, np.ones(groups.members.size))
+        groups, (inside, outside) = self.stats.groups, self._split
         return Groups.of(groups.starts, groups.members[np.lexsort((-outside, -inside, groups.owners()))])
 
     def central(self, community: int) -> Any:
@@ -119,9 +123,11 @@ class Scene:
     @cached_property
     def shares(self) -> csr_array:
         """A row a node and a column a place: its share in that community."""
-        (starts, members), shares = self.stats.allocation
-        shape = self.graph.n_nodes, starts.size - 1
-        return csc_array((shares, members.astype(np.int64), starts), shape)[:, self.shown].tocsr()
+        return self._by_place(*self.stats.allocation)
+
+    def _by_place(self, groups: Groups, values: Floats) -> csr_array:
+        parts = values, groups.members.astype(np.int64), groups.starts
+        return csc_array(parts, (self.graph.n_nodes, groups.n_groups))[:, self.shown].tocsr()
 
     @cached_property
     def homes(self) -> Ints:
@@ -129,9 +135,8 @@ class Scene:
         entries = self.shares.tocoo()
         pulls = np.zeros(entries.nnz)
         if np.diff(self.shares.indptr).max() > 1:
-            groups = Groups.from_labels(entries.col, self.n_shown)
-            nodes = Groups.of(groups.starts, entries.row[groups.members])
-            pulls[groups.members] = self.stats.split(nodes, entries.data[groups.members])[0]
+            inside = np.maximum(self._split[0], np.finfo(float).tiny)  # A member beats a mere share.
+            pulls = self._by_place(self.stats.groups, inside)[entries.row, entries.col]
         order = np.lexsort((-pulls, -entries.data, entries.row))
         best = order[np.unique(entries.row[order], return_index=True)[1]]
         homes = np.full(self.graph.n_nodes, self.n_shown)

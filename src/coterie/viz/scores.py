@@ -59,8 +59,8 @@ def comparison_score(score: ScoreLike) -> Callable[[Clustering, Clustering], flo
     function = find_measure(score, "comparison") if isinstance(score, str) else score
 
     def number(first: Clustering, second: Clustering) -> float:
-        result = function(first, second)
-        return float(getattr(result, "score", result))
+        result: Any = function(first, second)
+        return float(result.score if hasattr(result, "score") else result)
 
     return number
 

@@ -57,7 +57,7 @@ def plot_dendrogram(
     base = heights[0] / 2 if is_log else 0.0
 
     order = list(dict.fromkeys(communities[leaves].tolist()))
-    places = {
+    places: dict[int, tuple[float, float, str]] = {
         tip: (base, row, PALETTE[order.index(communities[leaf]) % len(PALETTE)])
         for row, (tip, leaf) in enumerate(zip(tips, leaves, strict=True))
     }

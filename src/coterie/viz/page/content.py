@@ -39,25 +39,24 @@ def content_of(scene: Scene, columns: list[dict[str, Any]]) -> dict[str, Any]:
         "map": {
             "communities": scene.shown.tolist(),
             "centers": _coordinates(centers),
-            "radii": rounded(radii),
+            "radii": _rounded(radii),
             "colors": colors[:-1],
             "starts": mapped.starts.tolist(),
             "members": _coordinates(place_members(scene.adjacency, mapped, scene.rng())),
             "links": np.column_stack((first, second)).tolist(),
-            "strengths": rounded(scene.links[first, second] / (scene.links.max() or 1)),
+            "strengths": _rounded(scene.links[first, second] / (scene.links.max() or 1)),
             "nLinks": int(np.count_nonzero(scene.links)) // 2,
             "note": " ".join(scene.notes),
         },
     }
 
 
-def rounded(values: Array) -> list[float | None]:
-    """Return numbers as JSON holds them: short, and None for what is not finite."""
-    return np.where(np.isfinite(values), np.round(values, 3), None).tolist()  # type: ignore[call-overload]
+def _rounded(values: Array) -> list[float]:
+    return np.round(values, 3).tolist()
 
 
 def _coordinates(points: Points) -> dict[str, Any]:
-    return {"x": rounded(points.real), "y": rounded(points.imag)}
+    return {"x": _rounded(points.real), "y": _rounded(points.imag)}
 
 
 def _inner_edges(scene: Scene, drawn: Groups) -> dict[str, Any]:

@@ -11,7 +11,7 @@ const shortened = (text, most) => {
 const asPlotlyText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-const CORNERS = 24;
+const CORNERS = 72;
 const LINE_HEIGHT = 14;
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#222" };
 
@@ -93,7 +93,7 @@ class CommunityMap {
   discTraces() {
     const filled = (discs, color, strength) => lines(discs.map(outline), {
       fill: "toself", fillcolor: tint(color, strength),
-      line: { shape: "spline", smoothing: 1.3, width: 1.2, color: tint(color, 0.5 + strength) },
+      line: { simplify: false, width: 1.2, color: tint(color, 0.5 + strength) },
     });
     const closed = [...new Set(this.data.map.colors)].map((color) =>
       filled(this.closed.filter((disc) => disc.color === color), color, this.open ? 0.2 : 0.5));
@@ -149,21 +149,24 @@ class CommunityMap {
       ({ node }) => [this.open.community, node],
       ({ node }) => `${nodes[node]}: ${count(degrees[node], "neighbour")}`,
       {
-        size: this.members.map((member) => diameter + 7 * isChosen(member)), color: this.open?.color, opacity: 1,
+        size: this.members.map((member) => diameter + 7 * isChosen(member)), opacity: 1,
+        color: this.members.map((member) => tint(this.open.color, isChosen(member) || spacing >= 16 ? 1 : 0.5)),
         line: {
           color: this.members.map((member) => (isChosen(member) ? "#000" : "#fff")),
           width: this.members.map((member) => (isChosen(member) ? 3 : 1)),
         },
       },
     );
-    const labels = this.labelTrace(scale, [
+    const mostLabels = this.open ? (spacing < 16 ? 20 : 80) : Infinity;
+    const labels = this.labelTrace(scale, mostLabels, [
       ...[...this.members.filter(isChosen), ...this.members].flatMap((member) => [1, -1].map((side) => ({
         owner: member, x: member.x, y: member.y + (side * (diameter / 2 + 8 + 4 * isChosen(member))) / scale,
         rows: [shortened(nodes[member.node], 28)],
       }))),
       ...this.closed.filter(({ radius }) => radius * scale > 7).map((disc) => ({
         owner: disc, x: disc.x, y: disc.y,
-        rows: [names[disc.community], ...(disc.radius * scale > 24 ? [central(disc)] : [])]
+        // A member that is named by a number would read as a size.
+        rows: [names[disc.community], ...(disc.radius * scale > 24 && isNaN(central(disc)) ? [central(disc)] : [])]
           .map((row) => shortened(row, Math.max(4, Math.floor((disc.radius * scale) / 3.4)))),
       })),
     ]);
@@ -174,16 +177,20 @@ class CommunityMap {
   }
 
   // Keeps each owner's first label that is in view and covers no earlier one.
-  labelTrace(scale, candidates) {
+  labelTrace(scale, most, candidates) {
     const within = (value, [low, high]) => low < value && value < high;
     const kept = [];
+    const chosen = this.members.filter(({ node }) => node === this.chosenNode);
+    const covers = (label, dot) =>
+      dot !== label.owner && scale * Math.abs(dot.x - label.x) < label.width / 2 + 8 && scale * Math.abs(dot.y - label.y) < LINE_HEIGHT;
     for (const label of candidates) {
+      if (kept.length === most) break;
       if (!within(label.x, this.layout.xaxis.range) || !within(label.y, this.layout.yaxis.range)) continue;
       label.width = Math.max(...label.rows.map((row) => this.ruler.measureText(row).width)) + 4;
       const collides = (other) => other.owner === label.owner ||
         2 * scale * Math.abs(other.x - label.x) < other.width + label.width &&
         2 * scale * Math.abs(other.y - label.y) < LINE_HEIGHT * (other.rows.length + label.rows.length);
-      if (kept.length < 60 + this.closed.length * !this.open && !kept.some(collides)) kept.push(label);
+      if (!kept.some(collides) && !chosen.some((dot) => covers(label, dot))) kept.push(label);
     }
     return {
       x: kept.map(({ x }) => x), y: kept.map(({ y }) => y), mode: "text", hoverinfo: "skip",

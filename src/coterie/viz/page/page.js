@@ -78,7 +78,7 @@ function showSelection(chosenNode = null) {
   if (selected === null) {
     showList(count(data.names.length, "community", "communities"), "Each with its most central member.", largestFirst,
       (community) => entry(
-        [swatch(community), `${data.names[community]}: ${centralNames(community, 1)}`],
+        [swatch(community), `${data.names[community]}, around ${centralNames(community, 1)}`],
         count(sizeOf(community), "member"),
         () => select(community),
       ));
@@ -138,7 +138,7 @@ const columns = [
   },
   { title: "Members", value: sizeOf, cell: (community) => sizeOf(community).toLocaleString("en") },
   ...data.columns.map(({ title, meaning, values }) => ({
-    title, meaning, value: (community) => values[community], cell: (community) => values[community]?.toFixed(3) ?? "–",
+    title, meaning, value: (community) => values[community], cell: (community) => values[community]?.toPrecision(3) ?? "–",
   })),
   {
     title: "Central members", meaning: "Those with the strongest connections to the other members.", isText: true,

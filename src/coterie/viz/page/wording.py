@@ -1,5 +1,6 @@
 """What the report says in words, and the columns of its table."""
 
+import math
 import reprlib
 from typing import Any
 
@@ -11,7 +12,6 @@ from coterie.core.errors import counted
 from coterie.evaluation.assessment import STABLE_FROM, Assessment
 from coterie.evaluation.registry import find_measure
 from coterie.evaluation.statistics import Statistics
-from coterie.viz.page.content import rounded
 from coterie.viz.scene import Scene, count_communities
 
 
@@ -37,7 +37,7 @@ def summary_of(scene: Scene) -> list[str]:
     counts = np.bincount(scene.stats.groups.members, minlength=graph.n_nodes)
     for count, where in ((np.sum(counts > 1), "more than one"), (np.sum(counts == 0), "no")):
         if count:
-            sentences.append(f"{counted(count, 'node is', 'nodes are')} in {where} community.")
+            sentences.append(f"{counted(int(count), 'node is', 'nodes are')} in {where} community.")
     return [" ".join(sentences), *_cohesion(scene)]
 
 
@@ -59,11 +59,12 @@ def _cohesion(scene: Scene) -> list[str]:
 def score_columns(scene: Scene, assessment: Assessment | None) -> list[dict[str, Any]]:
     """Return a title, an explanation and a value a community for each score that is defined here."""
     unweighted = Statistics(scene.graph.unweighted(), scene.found, None)
-    density = find_measure("internal_edge_density").on(unweighted).values
+    # By the measures' own functions, a community of edges is scored as the nodes that it touches.
+    density = find_measure("internal_edge_density").function(unweighted)
     columns = [column("Density", "The share of the pairs of members that are connected.", density)]
     if not scene.graph.negative_edge:
         meaning = "How much of its members' connections leaves the community; lower is more self-contained."
-        columns.append(column("Conductance", meaning, find_measure("conductance").on(scene.stats).values))
+        columns.append(column("Conductance", meaning, find_measure("conductance").function(scene.stats)))
     if assessment is not None:
         meaning = (
             f"How well it comes back when a few connections change; from {STABLE_FROM} it counts as stable."
@@ -73,7 +74,8 @@ def score_columns(scene: Scene, assessment: Assessment | None) -> list[dict[str,
 
 
 def column(title: str, meaning: str, values: Array) -> dict[str, Any]:
-    return {"title": title, "meaning": meaning, "values": rounded(values)}
+    short = [float(f"{value:.6g}") if math.isfinite(value) else None for value in values.tolist()]
+    return {"title": title, "meaning": meaning, "values": short}
 
 
 def method_facts(scene: Scene) -> list[tuple[str, str]]:
