@@ -16,7 +16,7 @@ WIDTH = 1100
 def draw_networks(folder):
     novel, club = nx.les_miserables_graph(), nx.karate_club_graph()
     found = algorithms.leiden(novel, seed=1)
-    viz.plot_network_clusters(found, figsize=(9, 7), path=folder / "les-miserables.png")
+    viz.plot_network_clusters(found, figsize=(10, 7.5), path=folder / "les-miserables.png")
     viz.plot_community_graph(found, figsize=(6, 5), path=folder / "community-graph.png")
     viz.plot_adjacency(found, path=folder / "adjacency.png")
     viz.plot_dendrogram(algorithms.walktrap(club), path=folder / "dendrogram.png")
@@ -29,7 +29,7 @@ def draw_networks(folder):
     _, cover = benchmark.LFR(60, 2, 1, 0.03, **overlapping, overlapping_nodes=7, memberships=2, seed=1)
     viz.plot_network_clusters(cover, plot_labels=False, **small, path=folder / "overlaps.png")
     links = algorithms.hierarchical_link_community(novel)
-    viz.plot_network_clusters(links, top_k=7, figsize=(9, 7), path=folder / "edges.png")
+    viz.plot_network_clusters(links, top_k=7, figsize=(10, 7.5), path=folder / "edges.png")
 
     cliques = [range(first, first + 4) for first in range(0, 160, 4)]
     viz.plot_network_clusters(nx.ring_of_cliques(40, 4), cliques, path=folder / "ring.png")

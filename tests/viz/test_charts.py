@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
-from coterie import InputError, algorithms, benchmark, evaluation, viz
+from coterie import InputError, algorithms, benchmark, ensemble, evaluation, viz
 from coterie.viz.ranks import critical_difference
 from tests.support import karate
 from tests.viz.pictures import ODD_NAMES, axes, caption, legend, odd_graph
@@ -102,6 +102,13 @@ def test_bars_join_the_methods_within_the_critical_difference():
     ax = evaluation.Ranking({"a": {0: 1, 1: 0, 2: 1}, "b": {0: 0, 1: 1, 2: 0}}).plot(ax=axes())
     assert bars(ax) == [pytest.approx([4 / 3, 5 / 3])]
     assert "No difference is significant" in caption(ax)
+
+
+def test_the_sweep_shades_its_plateaus():
+    sweep = ensemble.resolution_sweep(nx.ring_of_cliques(6, 6), resolutions=[0.5, 1, 2, 4, 50], seed=1)
+    ax = sweep.plot(ax=axes())
+    assert ax.lines[0].get_ydata().tolist() == [6, 6, 6, 6, 36]
+    assert [(shade.get_x(), shade.get_x() + shade.get_width()) for shade in ax.patches] == [(0.5, 4)]
 
 
 def test_the_dendrogram_has_scipys_order_and_the_methods_cut():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, pairwise
+from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -87,6 +88,10 @@ class Sweep:
             "plateau": int,
         }
         return to_library(pl.DataFrame(rows, schema, orient="row"), library)
+
+    def plot(self, *, ax: Any = None, path: Any = None) -> Any:
+        """Draw communities and stability by resolution; see `viz.plot_resolution_sweep`."""
+        return resolve_name("coterie.viz:plot_resolution_sweep")(self, ax=ax, path=path)
 
     def __repr__(self) -> str:
         span = f"from resolution {self.steps[0].resolution:.3g} to {self.steps[-1].resolution:.3g}"

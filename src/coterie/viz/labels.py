@@ -80,6 +80,7 @@ class Labeler:
         # The side that is furthest from all else leaves least doubt about what the name belongs to.
         is_other = (self._centers != own) | (radius == 0)
         clearances = gaps[:, is_other].min(axis=1, initial=_CLEAR)
+        clearances[4:] *= 0.05  # A name at a corner is easily taken for a neighbour's.
         for room in (centers - half.real - self._low, self._high - half.real - centers):
             clearances[(room.real < 0) | (room.imag < 0)] = -1
         if clearances.max() < 0:

@@ -40,14 +40,18 @@ def place_discs(radii: Floats, links: Floats, rng: np.random.Generator) -> Point
 def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Points:
     shares = links / links.max(axis=1, keepdims=True)
     strengths = np.sqrt(np.maximum(shares, shares.T) * links / links.max())
+    contrast = min(0.35, 0.075 * np.log(radii.size))  # Among few discs, weak links can be short too.
     # Lengths that grew with the radii would drive the large communities to the rim.
-    lengths = 2 * np.sqrt(np.square(radii).mean()) * (strengths + 0.02) ** -0.35
+    lengths = 2 * np.sqrt(np.square(radii).mean()) * (strengths + 0.02) ** -contrast
     centers = embed(csr_array(np.where(links > 0, lengths, 0)), radii.size, rng)
     crowding = np.add.outer(radii, radii) / (
         np.abs(np.subtract.outer(centers, centers)) + np.diag(np.full(radii.size, np.inf))
     )
     centers *= min(1, np.quantile(crowding.max(axis=1), 0.25))
-    separate(centers, radii, 3)  # Slight overlaps are best shared out evenly.
+    areas = np.square(radii)
+    spread = np.average(np.abs(centers - np.average(centers, weights=areas)) ** 2, weights=areas)
+    centers *= max(1, np.sqrt(0.6 * (areas.sum() - areas.max()) / spread))  # Room for all the discs.
+    separate(centers, radii, 10)  # Slight overlaps are best shared out evenly.
     centers = _settle(centers, radii)
     centers *= np.exp(-0.5j * np.angle(np.square(centers - centers.mean()).sum()))  # The long way across.
     return centers - _middle(centers, radii)

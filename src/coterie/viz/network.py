@@ -156,7 +156,7 @@ def _draw(ax: Axes, placed: Placement, look: _Look) -> None:
     are_short = 0 < longest <= 3
 
     is_narrow = size_in_points(ax)[0] < _WIDTH_FOR_DETAILS
-    frame(ax, points, placed.room * (0.8 if has_legend else 1.6), longest)
+    frame(ax, points, placed.room * (0.8 if has_legend else 1.4), longest)
     set_title(ax, scene.title)
     if has_legend:
         _add_legend(ax, placed, is_narrow)
@@ -273,7 +273,7 @@ def _name_nodes(
     n_named = 0
     for node in np.argsort(ranks, kind="stable")[:_MOST_NAMES]:
         name, point, radius = names[node], placed.points[node], radii[node]
-        size = float(np.clip(1.15 * radius, 6, 9))
+        size = float(np.clip(radius * (0.84 if len(name) > 2 else 1.15), 5.5, 9))
         is_inside = within[node] and labeler.inside(name, point, radius, colors[node], size)
         n_named += is_inside or labeler.beside(name, point, max(radius, 0.5), 7.5)
     return n_named
