@@ -11,4 +11,5 @@ from .page.document import report_html as report_html
 from .ranks import plot_critical_difference as plot_critical_difference
 from .studies import plot_runs as plot_runs
 from .studies import plot_scoring as plot_scoring
+from .sweep import plot_resolution_sweep as plot_resolution_sweep
 from .tree import plot_dendrogram as plot_dendrogram

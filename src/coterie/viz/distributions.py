@@ -105,10 +105,11 @@ def plot_com_properties_relation(
     x_name, y_name = score_name(com_fitness_x), score_name(com_fitness_y)
     all_x, all_y = np.concatenate(xs), np.concatenate(ys)
     look: dict[str, Any] = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidths": 0}
+    look |= {"rasterized": all_x.size > 5000, **kwargs}
     with drawing(ax, path, (7, 4.2)) as ax:
         style_chart(ax, f"{y_name} against {x_name[0].lower()}{x_name[1:]}", x_name, y_name)
         dots = [
-            ax.scatter(x, y, **series_style(index) | look | {"rasterized": x.size > 5000} | kwargs)
+            ax.scatter(x, y, **series_style(index) | look)
             for index, (x, y) in enumerate(zip(xs, ys, strict=True))
         ]
         for axis, values in (("x", all_x), ("y", all_y)):
