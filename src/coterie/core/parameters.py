@@ -28,6 +28,7 @@ Count: TypeAlias = Annotated[int, Ge(1), Le(2**31 - 1)]
 Positive: TypeAlias = Annotated[float, Gt(0)]
 NonNegative: TypeAlias = Annotated[float, Ge(0)]
 Resolution: TypeAlias = Annotated[float, Ge(0), Le(1e100)]
+PositiveResolution: TypeAlias = Annotated[float, Gt(0), Le(1e100)]
 Fraction: TypeAlias = Annotated[float, Ge(0), Le(1)]
 
 # Another spelling, and the name that it stands for wherever the function has no such parameter.

@@ -82,3 +82,9 @@ def test_an_unresolved_vector_still_divides_and_is_noted(monkeypatch):
     found = eigenvector(graph)
     assert "could not be told from the next" in found.notes[0]
     assert nx.community.modularity(graph, found.communities) > 0.85
+
+
+def test_a_resolution_that_would_overflow_is_refused():
+    assert eigenvector(karate(), resolution=1e100).n_communities == 34
+    with pytest.raises(coterie.InputError, match="resolution"):
+        eigenvector(karate(), resolution=1e200)

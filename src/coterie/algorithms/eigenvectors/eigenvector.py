@@ -10,7 +10,7 @@ from coterie.core.errors import counted
 from coterie.core.graph import Graph, Weight
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.jit import tight_kernel
-from coterie.core.parameters import Positive
+from coterie.core.parameters import PositiveResolution
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.kernels.components import components
@@ -20,7 +20,9 @@ _LEAST_GAIN = 1e-8  # As a share of the weight expected across a cut.
 
 
 @algorithm()
-def eigenvector(graph: Graph, *, weight: Weight = "weight", resolution: Positive = 1.0) -> NodeClustering:
+def eigenvector(
+    graph: Graph, *, weight: Weight = "weight", resolution: PositiveResolution = 1.0
+) -> NodeClustering:
     """Divide groups in two by the signs of an eigenvector, for as long as modularity rises.
 
     Choose it for a result without randomness, or for a few large groups. An early cut is never

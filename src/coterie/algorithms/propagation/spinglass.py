@@ -13,7 +13,7 @@ from coterie.core.graph import Graph, Weight
 from coterie.core.groups import Groups, number_by_size
 from coterie.core.jit import tight_kernel
 from coterie.core.merging import merge_records
-from coterie.core.parameters import Count, Positive, Seed
+from coterie.core.parameters import Count, PositiveResolution, Seed
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import spans
@@ -77,7 +77,7 @@ def spinglass(
     spins: Count = 25,
     *,
     weight: Weight = "weight",
-    resolution: Positive = 1.0,
+    resolution: PositiveResolution = 1.0,
     cooling: Annotated[float, Gt(0), Lt(1)] = 0.99,
     sweeps: Annotated[int, Ge(1), Le(10**6)] = 20,
     seed: Seed = None,
