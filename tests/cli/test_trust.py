@@ -101,3 +101,9 @@ def test_a_column_of_communities_is_not_ignored_without_its_file(run, ring, comm
     outcome = run(*command, ring, "--community", "club")
     assert outcome.status == 1
     assert "describe a second file" in outcome.err
+
+
+def test_a_saved_hierarchy_serves_as_a_start_and_for_a_report(run, ring):
+    run("hierarchy", ring, "--max-size", 3, "-o", "tree.json")
+    assert len(set(ids_in(run("detect", ring, "--initial-membership", "tree.json").out).values())) == 6
+    assert run("report", ring, "tree.json", "--no-assess", "-o", "page.html").status == 0

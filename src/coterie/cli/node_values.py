@@ -46,7 +46,7 @@ def _one_node(text: str, graph: Graph) -> Any:
 
 def _membership(path: str, graph: Graph) -> Any:
     # A start from an earlier graph may hold nodes that have since gone.
-    found = coterie.readwrite.read_clustering(path, graph, drop_unknown=True)
+    found = coterie.as_clustering(coterie.readwrite.read_clustering(path, graph, drop_unknown=True))
     if not found.node_coverage:
         raise InputError(f"{path} names no node of the graph; check that it belongs to this graph.")
     return found

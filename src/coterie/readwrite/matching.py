@@ -1,12 +1,13 @@
 """Putting a clustering that was read onto the graph that it belongs to."""
 
+from copy import copy
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from coterie.core.arrays import Ints, frozen
-from coterie.core.bipartite_clustering import graph_for
+from coterie.core.bipartite_clustering import BiNodeClustering, graph_for
 from coterie.core.clustering import Clustering, NodeClustering, largest_first
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
@@ -15,7 +16,10 @@ from coterie.core.errors import InputError, counted
 from coterie.core.fuzzy_clustering import FuzzyNodeClustering
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
+from coterie.core.hierarchy import Hierarchy
+from coterie.core.labelled_clustering import AttrNodeClustering, NamedClustering
 from coterie.core.nodes import Nodes
+from coterie.core.sliced_clustering import SlicedClustering, TemporalClustering
 from coterie.readwrite.values import label_text
 
 
@@ -46,8 +50,10 @@ def pairs_as_edges(communities: list[list[Any]], graph: GraphLike, *, by_default
 
 def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
     """Return `found` with the graph's own labels, in its order of nodes."""
-    if graph is None or not isinstance(found, Clustering):
+    if graph is None:
         return found
+    if isinstance(found, Hierarchy):
+        return _with_leaves(found, onto_graph(found.leaves, graph, drop_unknown))
     snapshot = graph_for(found, convert(graph))
     positions = match_labels(found.nodes, snapshot.nodes)
     if np.array_equal(positions, np.arange(snapshot.n_nodes)) and found.nodes == snapshot.nodes:
@@ -58,6 +64,13 @@ def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
         refuse_absent_edges(snapshot, found.sources, found.targets)
     found.snapshot, found.graph = snapshot, shown_graph(graph, snapshot)
     return found
+
+
+def _with_leaves(tree: Hierarchy, leaves: NodeClustering) -> Hierarchy | NodeClustering:
+    if len(tree.nodes) == leaves.sizes.sum() == len(leaves.nodes):
+        return Hierarchy(leaves, tree.paths)
+    leaves.notes.append("Only the hierarchy's leaves were kept, as the graph's nodes are not those saved.")
+    return leaves
 
 
 def _moved(found: Clustering, positions: Ints, graph: Graph, drop_unknown: bool) -> Clustering:
@@ -98,11 +111,36 @@ def _rebuilt(found: Clustering, positions: Ints, graph: Graph) -> tuple[Clusteri
         return EdgeClustering.from_groups(graph, sources[known], targets[known], groups, shares), groups
     groups = _renumbered(found.groups, positions)
     if not isinstance(found, FuzzyNodeClustering):
-        return NodeClustering.from_groups(graph, groups), groups
+        return _of_same_kind(found, positions, graph, groups), groups
     rows = zip(positions.tolist(), found.allocation_matrix.values(), strict=True)
     allocation = {graph.nodes[position]: shares for position, shares in rows if position >= 0}
     communities = [graph.nodes.take(members) for members in np.split(groups.members, groups.starts[1:-1])]
     return FuzzyNodeClustering(communities, allocation, graph), groups
+
+
+def _of_same_kind(found: Clustering, positions: Ints, graph: Graph, groups: Groups) -> NodeClustering:
+    """Keep names and sides; and slices and counts of categories, unless members were left out."""
+    is_whole = groups.members.size == found.groups.members.size
+    if isinstance(found, BiNodeClustering):
+        two_sided, sides = BiNodeClustering.from_groups(graph, groups), np.zeros(graph.n_nodes + 1, np.int64)
+        sides[positions] = found.sides  # The last is for the nodes that the graph lacks.
+        two_sided.sides = frozen(sides[:-1])
+        return two_sided
+    if isinstance(found, AttrNodeClustering) and is_whole:
+        counting = AttrNodeClustering.from_groups(graph, groups)
+        counting.coms_labels = found.coms_labels
+        return counting
+    if isinstance(found, SlicedClustering) and positions.min(initial=0) >= 0:
+        sliced = type(found)()
+        sliced.nodes, sliced.slices = graph.nodes, {name: copy(part) for name, part in found.slices.items()}
+        for part in sliced.slices.values():
+            part.nodes = Nodes(graph.nodes.array[positions[found.nodes.positions(part.nodes)]])
+            vars(part).pop("communities", None)  # They were listed in the old spelling.
+        if isinstance(sliced, TemporalClustering):
+            sliced.matching = found.matching
+        return sliced
+    kind = NamedClustering if isinstance(found, NamedClustering) else NodeClustering
+    return kind.from_groups(graph, groups)
 
 
 def _renumbered(groups: Groups, positions: Ints) -> Groups:
