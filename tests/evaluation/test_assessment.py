@@ -107,6 +107,7 @@ def test_a_function_of_ones_own_gets_the_kind_of_graph_that_was_passed():
         (karate(), [[0, 1]], {"level": 2}, "level=2"),
         (karate(), [[0, 99]], {}, "99"),
         (karate(), [], {}, "no communities"),
+        (karate(), [[0, 1]], {"method": "multiplex_leiden"}, "layers"),
         (nx.empty_graph(2), [[0], [1]], {}, "without edges"),
         ([(0, 1, -1), (1, 2, 1)], [[0], [1, 2]], {}, "negative weight"),
     ],

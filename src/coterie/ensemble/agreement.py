@@ -93,6 +93,7 @@ def consensus(
     weight = first.arguments.get("weight", OWN_WEIGHTS)
     snapshot = convert(graph, weight)
     original = Subject(snapshot, shown_graph(graph, snapshot))
+    seen = original._replace(graph=as_seen_by(first, snapshot.weighted_by(weight)))
     require_memory(4.0 * runs * snapshot.n_nodes, f"Holding {runs:,} runs", "ask for fewer.")
     n_again = max(2, round(_ROUND_SHARE * runs))
 
@@ -105,7 +106,6 @@ def consensus(
         opinions = []
         for sample in run(original, first, runs, "consensus"):
             opinions.append(_opinion(sample))
-        seen = original._replace(graph=as_seen_by(first, snapshot.weighted_by(weight)))
         again, edges = without(first, "weight"), seen.graph.edge_arrays()
         latest, shares = opinions, _shares_together(opinions, *edges[:2])
         is_bound = any(first.arguments.get(name) is not None for name in _DEMANDS)
@@ -122,7 +122,8 @@ def consensus(
         Consensus.from_labels(snapshot, labels.view(np.int32) - 1) for labels in (latest[0], *rivals)
     ]
     found, companions = max(
-        ((each, _companions(each, opinions)) for each in candidates), key=lambda pair: _fit(*pair, opinions)
+        ((each, _companions(each, opinions)) for each in candidates),
+        key=lambda pair: _fit(pair[0], pair[1], opinions),
     )
     sample._lend_origin(found).details["confidence"] = _confidence(found, companions, opinions)
     found.method_name = "consensus"

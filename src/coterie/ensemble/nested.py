@@ -38,7 +38,7 @@ def hierarchy(
     >>> [level.sizes.tolist() for level in tree.levels]
     [[10], [4, 4, 2]]
     """
-    options = {"max_size": max_size, "resolution": resolution, "weight": weight, "seed": seed}
+    options: dict[str, Any] = {"max_size": max_size, "resolution": resolution, "weight": weight, "seed": seed}
     tiers, first_id = find_tiers(graph, [], threads=threads, **options), 0
     for tier in tiers:
         tier.community_ids = first_id + np.arange(tier.n_communities)
@@ -58,7 +58,7 @@ def find_tiers(
 ) -> list[NodeClustering]:
     """Return the communities that begin at each level, resuming from `earlier` labels of that kind."""
     graph = convert(source, weight)
-    start = (
+    start: dict[str, Any] = (
         {"initial_membership": Earlier.from_labels(graph, earlier[0], inertia=inertia), "n_iterations": 1}
         if earlier
         else {}

@@ -21,12 +21,10 @@ from coterie.core.seeds import resolve_seed
 from coterie.core.sliced_clustering import SlicedClustering
 from coterie.ensemble.nested import find_tiers, hierarchy, stacked
 from coterie.execution.methods import MethodLike, Runnable, Subject
-from coterie.execution.reruns import method_of, without
+from coterie.execution.reruns import STAND_IN, method_of, without
 from coterie.execution.running import count_workers
 from coterie.interop.sides import read_sides
 from coterie.readwrite.matching import match_labels
-
-_STAND_IN = "leiden"
 
 
 @checked
@@ -85,14 +83,14 @@ def update(
         graph = read_sides(new_graph, weight, {})
     positions = _positions(before.nodes, graph.nodes)
     rerun = rerun.given(_settings_by_node(before, rerun, parameters, graph.nodes))
-    started = rerun.given(_start(before, rerun, graph, positions, inertia)).checked()
+    start = _start(before, rerun, graph, positions, inertia)
+    started = rerun.given(start).checked()
     subject, seed = Subject(graph, shown_graph(new_graph, graph)), resolve_seed(seed)
     found = started.result(started.prepared(subject, seed, count_workers(threads))(), graph, seed)
     found.graph, found.method_name = subject.shown, "update"
-    recorded = without(rerun, "fixed").arguments
-    kept = {key: value for key, value in found.method_parameters.items() if key not in started.arguments}
-    fixed = {"fixed": found.method_parameters["fixed"]} if "fixed" in rerun.arguments else {}
-    found.method_parameters = {"method": rerun.name, **kept, **recorded, **fixed}
+    used = {key: value for key, value in found.method_parameters.items() if key not in start}
+    asked = {key: value for key, value in rerun.arguments.items() if key in start}
+    found.method_parameters = {"method": rerun.name, **used, **asked}
     found.notes += notes
     carry_ids(before, found, positions)
     return found
@@ -110,10 +108,10 @@ def _method_for(
                 "JSON, which a hierarchy needs."
             )
         notes.append(
-            f"The earlier method and its settings, such as a size cap, are not on record, so {_STAND_IN} "
+            f"The earlier method and its settings, such as a size cap, are not on record, so {STAND_IN} "
             "stood in; JSON keeps them."
         )
-    rerun = Runnable.of(method or _STAND_IN)
+    rerun = Runnable.of(method or STAND_IN)
     if recorded is not None and (method is None or rerun.name == recorded.name):
         rerun = without(recorded, "effort", "time_limit").given(rerun.arguments)
     if isinstance(rerun.function, Method) and rerun.function.weighted and "weight" not in rerun.arguments:

@@ -22,14 +22,20 @@ from coterie.evaluation.fitness.modularity import newman_girvan_modularity
 from coterie.evaluation.results import FORMAT_VERSION, community_columns
 from coterie.evaluation.statistics import refuse_empty
 from coterie.execution.methods import MethodLike, Runnable, Subject
-from coterie.execution.reruns import allowing_for_components, as_seen_by, method_of, with_edges, without
+from coterie.execution.reruns import (
+    STAND_IN,
+    allowing_for_components,
+    as_seen_by,
+    method_of,
+    with_edges,
+    without,
+)
 from coterie.execution.running import Executor, run_jobs
 from coterie.kernels.rewiring import Rewiring
 from coterie.readwrite.matching import onto_graph
 
 STABLE_FROM = 0.75  # Hennig's rule of thumb.
 _ROUND_OFF = 1e-9
-_STAND_IN = "leiden"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -161,7 +167,7 @@ def assess(
     with Progress("Assessing", len(tasks)) as progress:
         outcomes = run_jobs(_try, trials, tasks, threads=threads, executor=executor, progress=progress)
         repeated, *nulls = (next(outcomes) for _ in range(runs + 1))
-        stability = sum(outcomes) / runs
+        stability = sum(outcomes, np.zeros(found.n_communities)) / runs
     modularity, by_chance = _modularity(subject.graph, found, resolution), np.array(nulls)
     if repeated - _ROUND_OFF <= by_chance.max() < modularity - _ROUND_OFF:
         notes.append(f"A new run of {rerun.name} reached only {repeated:.3f}, and p rests on that.")
@@ -177,12 +183,12 @@ def _prepared(
     rerun = None if method is None else Runnable.of(method)
     weight = (recorded | dict(rerun.arguments if rerun else {})).get("weight", OWN_WEIGHTS)
     graph = convert(source, weight).weighted_by(weight)
-    found = onto_graph(copy.copy(as_clustering(clustering, graph)), graph)
+    found = as_clustering(clustering, graph)
     refuse_empty(found)
     notes = []
     if (rerun := rerun or method_of(found)) is None:
-        rerun = Runnable.of(_STAND_IN)
-        notes.append(f"The method behind these communities is not on record, so {_STAND_IN} stood in for it.")
+        rerun = Runnable.of(STAND_IN)
+        notes.append(f"The method behind these communities is not on record, so {STAND_IN} stood in for it.")
     if method is None and any(recorded.get(name) is not None for name in ("initial_membership", "fixed")):
         notes.append("The new runs had no starting communities and no fixed nodes.")
     rerun = without(rerun, "seed", "weight").checked()
@@ -194,7 +200,7 @@ def _prepared(
         )
     if not graph.n_edges:
         raise InputError("A graph without edges has no structure to assess.")
-    return Subject(graph, shown_graph(source, graph)), found, rerun, notes
+    return Subject(graph, shown_graph(source, graph)), onto_graph(copy.copy(found), graph), rerun, notes
 
 
 def _raises_modularity(method: Runnable) -> bool:

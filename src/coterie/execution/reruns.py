@@ -14,6 +14,7 @@ from coterie.core.registry import Method, find_method, method_names
 from coterie.execution.methods import Runnable, Subject
 from coterie.kernels.components import components
 
+STAND_IN = "leiden"  # For a method that is not on record.
 # These belong to one run on one graph.
 _NOT_REPEATED = ("seed", "weight", "initial_membership", "fixed")
 

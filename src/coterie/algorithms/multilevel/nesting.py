@@ -58,7 +58,12 @@ def split_until(
             capped = Limited.of(inner, np.zeros(stuck.size, bool), max_size)
             fitting = np.where(np.bincount(before + 1)[before + 1] > max_size, -1, before)[stuck]
             pieces = _search(
-                within_groups(level, groups, stuck), capped, groups[stuck], fitting, inertia, options
+                within_groups(level, groups, stuck),
+                capped,
+                groups[stuck],
+                fitting,
+                inertia,
+                options | {"thorough": True},
             )
             labels[stuck] = labels.size + pieces
         by_node = np.full(top.size, -1)
