@@ -31,6 +31,7 @@ nav:
   - Results:
       - results.md
       - evaluation.md
+      - pictures.md
   - Many runs:
       - ensembles.md
       - benchmarking.md

@@ -63,10 +63,6 @@ class Site:
         self.run("uv", "pip", "install", "--python", environment, *requirements)
         return environment / "bin"
 
-    def install_lowest(self, python: str) -> Path:
-        declared = ("-r", ROOT / "pyproject.toml", "--extra", "all")
-        return self.install(python, "--resolution", "lowest-direct", *declared, self.wheel)
-
     def do_the_main_job(self, programs: Path, **options) -> None:
         assert self.run(programs / "coterie", "detect", "edges.csv", **options).stdout == GROUPS
 
@@ -88,7 +84,20 @@ def git(site: Site, python: str) -> None:
 
 
 def lowest(site: Site, python: str) -> None:
-    site.do_the_main_job(site.install_lowest(python))
+    declared = site.run(
+        "uv",
+        "pip",
+        "compile",
+        ROOT / "pyproject.toml",
+        "--extra=all",
+        "--resolution=lowest-direct",
+        "--python",
+        python,
+    )
+    (site.folder / "lowest.txt").write_text(declared.stdout)
+    programs = site.install(python, "-r", "lowest.txt", site.wheel, "pytest", "hypothesis", "igraph")
+    site.do_the_main_job(programs)
+    site.run(programs / "pytest", "-q", "tests/test_cdlib_scripts.py", cwd=ROOT)
 
 
 def extras(site: Site, python: str) -> None:

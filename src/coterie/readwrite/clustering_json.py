@@ -228,7 +228,8 @@ def _restore_hierarchy(document: Document) -> Any:
 
 def _store_fuzzy(found: FuzzyNodeClustering) -> Document:
     shares = [list(row.items()) for row in found.allocation_matrix.values()]
-    return store_clustering(found) | {"shares": shares}
+    for_cdlib = {label_text(node): row for node, row in found.allocation_matrix.items()}
+    return store_clustering(found) | {"shares": shares, "allocation_matrix": for_cdlib}
 
 
 def _restore_fuzzy(document: Document) -> Any:
