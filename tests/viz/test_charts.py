@@ -129,3 +129,17 @@ def test_a_large_dendrogram_accounts_for_every_leaf():
     assert "Dotted lines" in caption(ax)
     with pytest.raises(InputError, match="no tree"):
         viz.plot_dendrogram(algorithms.leiden(graph), ax=axes())
+
+
+def test_two_graphs_that_agree_show_no_significant_difference():
+    ax = evaluation.Ranking({"a": {0: 1, 1: 1}, "b": {0: 0, 1: 0}}).plot(ax=axes())
+    assert "p = 0.500" in caption(ax)
+    assert "No difference is significant" in caption(ax)
+
+
+def test_communities_are_scored_on_the_graph_as_it_was_clustered():
+    graph = nx.ring_of_cliques(3, 4)
+    found = algorithms.leiden(graph, seed=0)
+    graph.clear_edges()
+    ax = viz.plot_com_properties_relation([found], "size", "edges_inside", ax=axes())
+    assert ax.collections[0].get_offsets().tolist() == [[4, 6]] * 3

@@ -1,6 +1,5 @@
 """Methods ranked over the graphs of a study, and that table for a paper."""
 
-import math
 import os
 import re
 from collections.abc import Callable
@@ -63,8 +62,7 @@ class Ranks(Ranking):
         self.score, self.n_graphs = score, int(kept.sum())
         self._n_failed = (~present).sum(axis=(0, 2))
         self._means = [float(each.mean()) if each.size else None for each in _by_method(values)]
-        can_test = min(len(methods), self.n_graphs) > 1
-        self.p_value = max(self.friedman_ranking()[1], _least_p_value(gains)) if can_test else None
+        self.p_value = self.friedman_p_value() if min(len(methods), self.n_graphs) > 1 else None
         self.notes = []
         if self._n_failed.any():
             self.notes.append("A method comes last on a graph where one of its runs has no score.")
@@ -159,19 +157,6 @@ class Ranks(Ranking):
 
     def __repr__(self) -> str:
         return self.to_markdown().rstrip()
-
-
-def _least_p_value(gains: Floats) -> float:
-    """Bound the exact p-value from below, by the chance of these ranks under any naming of the methods.
-
-    The usual approximation gives 0 when all graphs agree, even if there are only two.
-    """
-    log_orders = [
-        math.lgamma(row.size + 1)
-        - sum(math.lgamma(tied + 1) for tied in np.unique(row, return_counts=True)[1])
-        for row in gains
-    ]
-    return math.exp(max(log_orders) - sum(log_orders))
 
 
 def _by_method(values: Floats) -> list[Floats]:

@@ -146,6 +146,15 @@ class Ranking:
         p_value = fdtrc(n_alternatives - 1, (n_alternatives - 1) * (n_criteria - 1), statistic)
         return self._rows(means, means), float(p_value)
 
+    def friedman_p_value(self) -> float:
+        """Return the p-value of `friedman_ranking`, but no less than the exact chance of these ranks.
+
+        The approximation gives 0 when all criteria agree, even if there are only two.
+        """
+        ties = (np.unique(ranks, return_counts=True)[1] for ranks in self._ranks().T)
+        log_orders = [math.lgamma(each.sum() + 1) - sum(map(math.lgamma, each + 1)) for each in ties]
+        return max(self.friedman_ranking()[1], math.exp(max(log_orders) - sum(log_orders)))
+
     def bonferroni_post_hoc(self) -> list[PostHoc]:
         """Test the best mean rank against each other one, smallest p-value first. Dunn (1961)."""
         ranks = self._ranks()

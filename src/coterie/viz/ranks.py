@@ -35,7 +35,7 @@ def plot_critical_difference(
     """
     if not isinstance(ranking, Ranking):
         raise InputError(f"Pass a ranking, such as runs.rank('ami'), not a {type(ranking).__name__}.")
-    alpha, p_value, frame = _ALPHA.check(alpha, "A plot"), ranking.friedman_ranking()[1], ranking.to_frame()
+    alpha, p_value, frame = _ALPHA.check(alpha, "A plot"), ranking.friedman_p_value(), ranking.to_frame()
     names, ranks, count = frame[:, 0].to_list(), frame["mean_rank"].to_numpy(), frame.height
     critical = critical_difference(count, ranking.n_criteria, alpha)
     bars = _alike(ranks, critical if p_value < alpha else np.inf)

@@ -1,6 +1,5 @@
 """How the charts take clusterings and scores, and what they call them."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -10,6 +9,7 @@ from coterie.core.arrays import Floats
 from coterie.core.clustering import Clustering
 from coterie.core.coerce import as_clustering
 from coterie.core.errors import InputError
+from coterie.evaluation.ranking import told_apart
 from coterie.evaluation.registry import find_measure, measure_of
 from coterie.viz.canvas import printable
 
@@ -24,9 +24,7 @@ def named_clusterings(given: Any) -> tuple[list[str], list[Clustering]]:
         raise InputError("There is nothing to draw; pass at least one clustering.")
     if isinstance(given, Mapping):
         return list(map(str, given)), results
-    names = [_name_among(found, results) for found in results]
-    counts = Counter(names)
-    return [f"{name} #{place}" if counts[name] > 1 else name for place, name in enumerate(names, 1)], results
+    return told_apart([_name_among(found, results) for found in results]), results
 
 
 def _name_among(found: Clustering, results: list[Clustering]) -> str:
@@ -71,7 +69,8 @@ def community_scores(score: ScoreLike, found: Clustering) -> Floats:
     measure = measure_of(function)
     if measure is not None and not measure.per_community:
         raise InputError(f"{measure.name} has no value for each community; use a score such as conductance.")
-    values = np.asarray(function(found.graph, found, summary=False), float)
+    graph = found.graph if measure is None else None  # A measure takes the graph as it was when clustered.
+    values = np.asarray(function(graph, found, summary=False), float)
     if values.shape != (found.n_communities,):
         raise InputError(f"{score_name(score)} must return a number a community when summary=False.")
     return values
