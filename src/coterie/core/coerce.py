@@ -8,7 +8,7 @@ import numpy as np
 
 from coterie.core.arrays import Array, Ints, frozen
 from coterie.core.clustering import Clustering, NodeClustering, largest_first
-from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.convert import GraphLike, convert, is_instance, shown_graph
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups
 from coterie.core.hierarchy import Hierarchy
@@ -59,8 +59,8 @@ def as_clustering(
     elif hasattr(given, "items"):
         found = _from_mapping(given, nodes)
     else:
-        if hasattr(given, "filled"):  # A masked label is no community.
-            given = given.tolist()
+        if is_instance(given, "numpy.ma", "MaskedArray"):  # A masked label is no community.
+            given = np.ma.asarray(given).tolist()
         values = np.asarray(given) if hasattr(given, "__array__") else list(given)
         if isinstance(values, np.ndarray) and values.ndim != 1:
             raise InputError(f"An array of shape {values.shape} is not a clustering; {_FORMS}.")

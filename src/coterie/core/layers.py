@@ -42,7 +42,7 @@ class Layers(NamedTuple):
         indptr, neighbors, weights = stacked.csr
         arcs = slice(indptr[first], indptr[end])
         own = np.arange(end - first)
-        sources = np.append(own.repeat(np.diff(indptr[first : end + 1].astype(np.int64))), own)
+        sources = np.append(own.repeat(Groups.of(indptr[first : end + 1], neighbors).sizes()), own)
         targets = np.append(neighbors[arcs] - first, own)
         amounts = weights[arcs] if weights.size else np.ones(sources.size - own.size)
         amounts = np.append(amounts, stacked.loops[first:end])

@@ -163,9 +163,8 @@ def _only(groups: Groups, wanted: Array) -> Groups:
 def _chosen(role: Role, names: str | Iterable[str] | None) -> list[Measure]:
     if names is None:
         return sorted(measures(role), key=lambda measure: measure.per_community)
-    chosen = [
-        find_measure(name, role) for name in ([names] if isinstance(names, str) or callable(names) else names)
-    ]
+    listed: Iterable[Any] = [names] if isinstance(names, str) or callable(names) else names
+    chosen = [find_measure(name, role) for name in listed]
     if not chosen:
         raise InputError("Name at least one score, or leave out scores to get all.")
     return chosen

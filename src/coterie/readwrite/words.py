@@ -111,7 +111,8 @@ class Lines:
 
     def _values(self, picked: Array, dtype: type, if_wrong: float) -> Array:
         codes = self.scan.codes.take(picked)
-        others, values = np.flatnonzero(codes < 0), codes.astype(dtype, copy=False)
+        others = np.flatnonzero(codes < 0)
+        values: Array = codes.astype(dtype, copy=False)
         if others.size:
             read = self.spellings(picked[others]).cast(pl.Series(values[:0]).dtype, strict=False)
             values[others] = read.fill_null(if_wrong).to_numpy()

@@ -65,7 +65,7 @@ def bipartite_leiden(
     masses = _by_side(graph, graph.strengths / problem.unit)
     objective = CrossedPotts(masses, masses, resolution / total)
     eager = objective._replace(scale=objective.scale * _TIES_JOIN)
-    options = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
+    options: dict[str, Any] = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     labels = optimise(problem.level, eager, label="Raising Barber's modularity", **options)
     return _result(graph, labels, "Barber's modularity", _value(problem, objective, labels) / total)
 
@@ -117,7 +117,7 @@ def CPM_Bipartite(
     costs = np.array([across, across, resolution_parameter_0, resolution_parameter_1])
     masses = np.tile(sizes, 2)
     objective = LayeredPotts(masses, masses, np.array([1, 0, 2, 3], np.uint32), costs / problem.unit)
-    options = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
+    options: dict[str, Any] = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     eager = objective._replace(scales=objective.scales * _TIES_JOIN)
     labels = optimise(
         problem.level, eager, label="Raising the constant Potts model", thorough=True, **options

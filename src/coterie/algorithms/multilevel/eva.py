@@ -72,7 +72,7 @@ def eva(
     objective: Any = PureModularity.of(
         graph.strengths / problem.unit, resolution / (2 * total), codes if alpha else [], purity_scale
     )
-    options = {"refined": False, "n_iterations": 1, "seed": seed, "threads": threads}
+    options: dict[str, Any] = {"refined": False, "n_iterations": 1, "seed": seed, "threads": threads}
     communities = optimise(problem.level, objective, label="Raising purity and modularity", **options)
 
     purity, cost = objective.purity_and_cost(communities)

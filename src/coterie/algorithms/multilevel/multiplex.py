@@ -9,7 +9,7 @@ from annotated_types import Ge, Le
 
 from coterie.algorithms.multilevel.problem import Iterations
 from coterie.algorithms.multilevel.slices import Slices
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Array, Floats
 from coterie.core.clustering import NodeClustering
 from coterie.core.errors import InputError, counted, suggest
 from coterie.core.graph import Weight
@@ -156,7 +156,7 @@ def temporal_leiden(
 def _factors(layers: Layers, given: LayerWeights) -> Floats:
     names = layers.names
     if isinstance(given, str):
-        totals = np.bincount(layers.copies.owners(), layers.stacked.strengths, len(names))
+        totals: Array = np.bincount(layers.copies.owners(), layers.stacked.strengths, len(names))
         return totals.mean() / np.where(totals > 0, totals, np.inf) if names else totals
     if isinstance(given, Mapping):
         # Keys are text where they came as JSON.

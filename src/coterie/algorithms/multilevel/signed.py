@@ -1,5 +1,7 @@
 """Leiden on networks with friendly and hostile ties."""
 
+from typing import Any
+
 import numpy as np
 
 from coterie.algorithms.multilevel.objectives.layered import LayeredPotts
@@ -56,7 +58,7 @@ def signed_leiden(
     [['a', 'b'], ['c', 'd']]
     """
     problem = Problem(graph)
-    options = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
+    options: dict[str, Any] = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     objective = signed_objective(problem, resolution, negative_resolution)
     found, value = problem.solve(objective, "signed modularity", initial_membership, **options)
     found.details["quality"] = float(value + graph.loops.sum() / problem.unit) / (

@@ -1,5 +1,6 @@
 """Modularity over the layers or snapshots of a network, which the optimiser sees as one graph."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, le
 from coterie.algorithms.multilevel.objectives.layered import NullModel
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.search import coarsened, optimise
-from coterie.core.arrays import Floats, Ids
+from coterie.core.arrays import Floats, Ids, Ints
 from coterie.core.csr import UNIT_WEIGHTS, Csr
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups
@@ -20,7 +21,7 @@ from coterie.core.workers import require_memory
 _BYTES_A_COUPLING = 150
 
 
-def layer_model(outgoing: Floats, incoming: Floats | None, layers: Ids, resolutions: Floats) -> NullModel:
+def layer_model(outgoing: Floats, incoming: Floats | None, layers: Ints, resolutions: Floats) -> NullModel:
     """Return each layer's configuration model, given the strengths and the layer of each node."""
     nodes, n_layers = np.arange(layers.size), resolutions.size
     totals = np.bincount(layers, outgoing, n_layers)
@@ -72,7 +73,9 @@ class Slices:
         objective, apart = self._model.objective(n_copies, sparse=True), self._level()
         weights = UNIT_WEIGHTS if coupling == 1 else np.full(earlier.size, coupling)
         level = self._tied(apart, merge_records(n_copies, earlier, later, weights, directed=False).csr)
-        search = partial(optimise, objective=objective, label="Raising multislice modularity", **options)
+        search: Callable[..., Ids] = partial(
+            optimise, objective=objective, label="Raising multislice modularity", **options
+        )
 
         def modularity(labels: Ids) -> float:
             n_kept = np.count_nonzero(labels[earlier] == labels[later])

@@ -98,7 +98,7 @@ def _seek(table: SparseRows, row: int, column: int) -> int:
 
 @inline
 def value_at(table: SparseRows, row: int, column: int) -> float:
-    entry = _seek(table, row, column)
+    entry: int = _seek(table, row, column)
     return table.values[entry] if entry >= 0 else 0.0
 
 
