@@ -35,14 +35,19 @@ def _beside_local_calls(experiment, name, graph, repeats):
     def modularity(found):
         return found.newman_girvan_modularity().score
 
-    yield f"upload, {name}", compare([Contender("remote", lambda _: experiment.load_network(graph))])
-    found = experiment.leiden()
+    def upload_and_run(seed):
+        experiment.load_network(graph)
+        return experiment.leiden(seed=seed)
+
+    found = upload_and_run(0)
     experiment.evaluate(found)
     runs = [
         Contender("local", lambda seed: algorithms.leiden(graph, seed=seed), modularity),
         Contender("remote", lambda seed: experiment.leiden(seed=seed), modularity),
     ]
     yield f"leiden, {name}", compare(runs, repeats)
+    first_runs = [runs[0], Contender("remote", upload_and_run, modularity)]
+    yield f"upload and first leiden, {name}", compare(first_runs, repeats)
     scorings = [
         Contender("local", lambda _: evaluation.evaluate(found), lambda scores: scores["modularity"]),
         Contender("remote", lambda _: experiment.evaluate(found), lambda scores: scores["modularity"]),

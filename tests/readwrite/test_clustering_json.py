@@ -81,6 +81,7 @@ def test_numpy_labels_keep_their_type_and_are_plain_for_other_readers():
         np.array([[1.5, np.nan]], np.float32),
         np.empty((0, 2), np.uint32),
         [datetime.datetime(2020, 1, 2, 3), Decimal("1.10"), np.float32(0.1), None, True],
+        [datetime.timedelta(-1, 2, 3), datetime.timedelta(0)],
     ],
     ids=str,
 )

@@ -80,6 +80,59 @@ def test_one_table_serves_sides_and_times(experiment):
     assert history.get_observation_ids() == [datetime.date(2024, 1, 1), datetime.date(2024, 2, 1)]
 
 
+def assert_same_with_scores(experiment, remote, local):
+    assert_same(remote, local)
+    assert experiment.evaluate(remote).to_dict() == evaluation.evaluate(remote).to_dict()
+    assert evaluation.evaluate(remote).to_dict() == evaluation.evaluate(local).to_dict()
+
+
+def test_layers_and_snapshots_come_as_graphs_or_as_a_table(experiment):
+    layers = {"work": karate(), "home": nx.ring_of_cliques(8, 5), "none": nx.empty_graph(3)}
+    experiment.load_network(layers)
+    options = {"coupling": 0.5, "layer_weights": [2, 1, 1], "seed": 1}
+    remote, local = experiment.multiplex_leiden(**options), algorithms.multiplex_leiden(layers, **options)
+    assert_same_with_scores(experiment, remote, local)
+    assert remote.get_clustering_at("home").conductance() == local.get_clustering_at("home").conductance()
+
+    experiment.load_network(list(layers.values()))
+    assert_same(
+        experiment.temporal_leiden(0.1), algorithms.temporal_leiden(list(layers.values()), 0.1, seed=0)
+    )
+
+    start = datetime.datetime(2020, 1, 1)
+    rows = [(*edge, start + datetime.timedelta(hours=hour)) for hour, edge in enumerate(karate().edges)]
+    table, window = pl.DataFrame(rows, ["source", "target", "when"], orient="row"), datetime.timedelta(days=1)
+    experiment.load_network(table)
+    remote = experiment.temporal_leiden(time="when", window=window)
+    assert_same(remote, algorithms.temporal_leiden(table, time="when", window=window, seed=0))
+    assert len(remote.get_observation_ids()) == 4
+
+
+def test_one_id_on_both_sides_stays_two_nodes(experiment):
+    pairs = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 3), (3, 4), (4, 4)]
+    table = pl.DataFrame(pairs, ["user", "item"], orient="row")
+    experiment.load_network(table)
+    remote = experiment.bipartite_leiden()
+    assert len(remote.nodes) == 8
+    assert_same_with_scores(experiment, remote, algorithms.bipartite_leiden(table, seed=0))
+
+    experiment.load_network(pairs)
+    with pytest.raises(InputError, match="as_bipartite"):
+        experiment.bipartite_leiden()
+    experiment.load_network(coterie.as_bipartite(pairs))
+    assert_same(experiment.bipartite_leiden(), algorithms.bipartite_leiden(pairs, seed=0))
+
+
+def test_signs_and_categories_reach_their_methods(experiment):
+    graph = nx.karate_club_graph()
+    experiment.load_network(graph)
+    clubs = dict(graph.nodes(data="club"))
+    assert_same_with_scores(experiment, experiment.eva(clubs), algorithms.eva(graph, clubs, seed=0))
+    graph.add_edges_from([(0, 33), (1, 32)], weight=-5)
+    experiment.load_network(graph)
+    assert_same_with_scores(experiment, experiment.signed_leiden(), algorithms.signed_leiden(graph, seed=0))
+
+
 def test_every_measure_gives_the_local_score_or_error(experiment):
     graph = nx.karate_club_graph()
     experiment.load_network(graph)

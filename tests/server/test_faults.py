@@ -1,10 +1,13 @@
 """Limits, crashes, restarts and expiry."""
 
+import asyncio
 import gzip
+import io
 import shutil
 import sqlite3
 import ssl
 import subprocess
+import sys
 import time
 from concurrent.futures import CancelledError
 from contextlib import closing
@@ -12,9 +15,13 @@ from pathlib import Path
 
 import pytest
 
-from coterie import InputError, algorithms
+from coterie import Graph, InputError, algorithms
 from coterie.client import ServerError
+from coterie.core.nodes import Nodes
+from coterie.core.records import Records
 from coterie.execution.pools import JobCrashError, JobMemoryError, JobTimeoutError
+from coterie.server import transfers
+from coterie.server.models import RefusalError
 from coterie.server.store import Store
 from tests.processes import eventually, is_gone
 from tests.server.running import plugin_paths, serving
@@ -88,6 +95,12 @@ def test_a_job_that_is_out_of_time_fails_alone(tmp_path):
             doomed.result()
         assert following.result().n_communities == 1
 
+        # These labels share one hash, so a set of them takes quadratic time with the GIL held.
+        labels = Nodes([number * sys.hash_info.modulus for number in range(200_000)])
+        with pytest.raises(JobTimeoutError):
+            experiment.load_network(Graph(labels, Records([0], [1])))
+        assert experiment.network.n_nodes == 34
+
 
 def test_experiments_take_turns(client, experiment, tmp_path):
     first = [experiment.submit("gate", flag=str(tmp_path / name)) for name in ("open", "never")]
@@ -136,6 +149,26 @@ def test_experiments_and_jobs_are_limited(client, experiment):
         experiment.submit("hang").cancel()
     with pytest.raises(ServerError, match="at most 8 jobs"):
         experiment.submit("hang")
+
+
+def test_a_job_that_cannot_be_written_is_refused_and_forgotten(strict, experiment):
+    [folder] = (strict.data / "experiments").iterdir()
+    away = folder.rename(strict.data / "away")
+    with pytest.raises(ServerError, match="cannot write to its disk"):
+        experiment.leiden()
+    away.rename(folder)
+    assert [job.kind for job in experiment.jobs()] == ["upload"]
+    assert experiment.leiden().n_communities == 4
+
+
+def test_a_body_that_stops_coming_is_given_up(monkeypatch):
+    async def chunks():
+        yield b"a,b"
+        await asyncio.sleep(60)
+
+    monkeypatch.setattr(transfers, "SECONDS_OF_SILENCE", 0.01)
+    with pytest.raises(RefusalError, match="Nothing came"):
+        asyncio.run(transfers.receive(chunks(), io.BytesIO(), lambda size: None))
 
 
 def test_reset_and_destruction_stop_the_jobs_and_leave_no_trace(strict, client):

@@ -104,6 +104,14 @@ def test_an_upload_takes_the_reading_options(http):
     assert "'direted' cannot be used" in start(http, "networks", table, direted=True)["error"]["message"]
 
 
+def test_a_table_with_times_runs_as_snapshots(http):
+    start(http, "networks", b"source,target,year\na,b,2020\nb,c,2021\n", time="year")
+    run = start(http, "runs/temporal_leiden")
+    rows = pl.read_csv(result(http, run, "csv").content).select("time", "node").rows()
+    assert rows == [(2020, "a"), (2020, "b"), (2021, "b"), (2021, "c")]
+    assert result(http, run, "html").status_code == 200
+
+
 def test_a_bad_file_fails_by_its_own_name_and_the_network_before_it_stays(server, http):
     good = start(http, "networks", EDGES)
     error = start(http, "networks", b"a,b,weight\nx,y,1\nx\n", name="mine.csv")["error"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from coterie import InputError, as_graph
 from coterie.readwrite.source import size_limit
-from coterie.wire.graphs import pack_graph, unpack_graph
+from coterie.wire.graphs import pack_network, unpack_network
 from tests.support import small_graphs
 
 
@@ -32,7 +32,7 @@ def everything(graph):
 @given(small_graphs(directed=True, weighted=True, loops=True))
 def test_a_graph_comes_back_as_it_was(source):
     graph = as_graph(source)
-    assert everything(unpack_graph(pack_graph(graph))) == everything(graph)
+    assert everything(unpack_network(pack_network(graph))) == everything(graph)
 
 
 def test_every_kind_of_column_comes_back():
@@ -48,19 +48,19 @@ def test_every_kind_of_column_comes_back():
     multigraph = nx.MultiGraph([((0, 1), 2.5, {"n": 1, "odd": float("nan")}), ((0, 1), 2.5, {"n": 2**70})])
     multigraph.add_node("alone", tags={"x", "y"}, on=True)
     for graph in map(as_graph, (table, multigraph, nx.Graph())):
-        assert everything(unpack_graph(pack_graph(graph))) == everything(graph)
+        assert everything(unpack_network(pack_network(graph))) == everything(graph)
 
 
 def test_an_attribute_without_a_json_form_is_left_out_with_a_note():
     graph = nx.Graph([(0, 1, {"shape": object(), "length": 2})])
-    copy = unpack_graph(pack_graph(as_graph(graph)))
+    copy = unpack_network(pack_network(as_graph(graph)))
     assert list(copy.records.columns) == ["length"]
     assert copy.notes == ["The edge attribute 'shape' has no JSON form and was not uploaded."]
 
 
 def altered(document=(), **arrays):
     """Return the archive of the path 0-1-2, in which nodes, sources and targets are the arrays 0 to 2."""
-    parts = dict(np.load(io.BytesIO(pack_graph(as_graph(nx.path_graph(3))))))
+    parts = dict(np.load(io.BytesIO(pack_network(as_graph(nx.path_graph(3))))))
     text = json.dumps(json.loads(parts["document"].tobytes()) | dict(document))
     file = io.BytesIO()
     np.savez_compressed(file, **parts | {"document": np.frombuffer(text.encode(), np.uint8)} | arrays)
@@ -86,16 +86,16 @@ def altered(document=(), **arrays):
 )
 def test_an_archive_that_could_mislead_a_kernel_is_refused(data, words):
     with size_limit(100_000), pytest.raises(InputError, match=words):
-        unpack_graph(data)
+        unpack_network(data)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 255))
 def test_a_damaged_archive_is_refused_or_unchanged(position, flipped):
     graph = as_graph(nx.path_graph(3))
-    data = bytearray(pack_graph(graph))
+    data = bytearray(pack_network(graph))
     data[position % len(data)] ^= flipped
     try:
-        copy = unpack_graph(bytes(data))
+        copy = unpack_network(bytes(data))
     except InputError:
         return
     assert everything(copy) == everything(graph)

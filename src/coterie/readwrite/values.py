@@ -57,6 +57,8 @@ def encode(value: Any) -> Any:
             return {tag: to_text(value)}
     if isinstance(value, str | int):  # Such as a member of an enumeration, which equals its value.
         return str.__str__(value) if isinstance(value, str) else int(value)
+    if isinstance(value, datetime.timedelta):
+        return {"$timedelta": [value.days, value.seconds, value.microseconds]}
     name = type(value).__name__
     if RECORDS.get(name) == type(value).__module__:
         return {"$record": [name, {part.name: encode(getattr(value, part.name)) for part in fields(value)}]}
@@ -103,6 +105,8 @@ def decode(stored: Any) -> Any:
     match tag, content:
         case "$dict", _:
             return dict(content)
+        case "$timedelta", [days, seconds, microseconds]:
+            return datetime.timedelta(days, seconds, microseconds)
         case "$numpy", [name, number] if name in _NUMBER_TYPES:
             return np.dtype(name).type(number)
         case "$array", [name, shape, flat] if name == "object" or name in _NUMBER_TYPES:

@@ -35,7 +35,7 @@ class Watch:
 
 @dataclass(frozen=True)
 class Content:
-    """An input that a task gets as the bytes of a file or, if it is a network, as a `tasks.Network`."""
+    """An input that a task gets as the bytes of a file or, if it is a network, as a `tasks.Held`."""
 
     path: Path
     is_network: bool = False
@@ -109,7 +109,7 @@ def _local_lane(size: int, resources: ExitStack) -> Lane:
 
 
 def _shared_network(path: Path) -> Shared:
-    shared = Shared(tasks.Network(path.read_bytes()))
+    shared = Shared(tasks.Held(path.read_bytes()))
     _ = shared.payload
     shared.value = None  # Only workers need it, and they get the payload.
     return shared

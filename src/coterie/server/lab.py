@@ -125,7 +125,7 @@ class Lab:
         self._check_room(experiment, length)
         with (
             self._place(experiment) as place,
-            tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=self._store.folder) as body,
+            tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=str(self._store.folder)) as body,
         ):
 
             def admit(size: int) -> None:

@@ -42,17 +42,17 @@ class Job(BaseModel):
 
     id: int = 0
     kind: JobKind
-    name: str = Field("", description="The file, network, method or measure.")
+    name: str = Field(default="", description="The file, network, method or measure.")
     inputs: list[int] = Field(
         [], description="The jobs whose results it reads: a network, then a clustering."
     )
-    options: dict[str, Any] = Field({}, description="How its file is read.")
+    options: dict[str, Any] = Field(default={}, description="How its file is read.")
     status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     progress: JobProgress | None = None
-    summary: dict[str, Any] | None = Field(None, description="The gist of the result.")
+    summary: dict[str, Any] | None = Field(default=None, description="The gist of the result.")
     error: Error | None = None
-    size: int = Field(0, description="The bytes that it takes on the server.")
-    restarts: int = Field(0, description="How often the server was restarted before it ended.")
+    size: int = Field(default=0, description="The bytes that it takes on the server.")
+    restarts: int = Field(default=0, description="How often the server was restarted before it ended.")
 
     def but(self, **changes: Any) -> "Job":
         return self.model_copy(update=changes)

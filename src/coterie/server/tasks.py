@@ -21,10 +21,12 @@ from coterie.execution.running import count_workers
 from coterie.readwrite.source import Source, size_limit, without_paths
 from coterie.readwrite.values import MALFORMED, decode, encode, parse_json
 from coterie.server.settings import Limits
-from coterie.wire.graphs import pack_graph, unpack_graph
+from coterie.wire.graphs import Network, pack_network, unpack_network
 from coterie.wire.results import pack_clustering, pack_scores, unpack_clustering, unpack_scores
 
 _MOST_SUMMARY_BYTES = 2**14
+_GRAPH_FACTS = ("n_nodes", "n_edges", "directed", "weighted", "notes")
+_PLAIN = (bool, int, float, str, type(None))
 
 
 class Order(NamedTuple):
@@ -42,17 +44,23 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Network:
-    """A graph's archive. A worker that keeps it unpacks it once."""
+class Held:
+    """A network's archive. A worker that keeps it unpacks it once."""
 
     data: bytes
 
     @cached_property
+    def network(self) -> Network:
+        return unpack_network(self.data)
+
+    @property
     def graph(self) -> Graph:
-        return unpack_graph(self.data)
+        if not isinstance(self.network, Graph):
+            raise InputError("This network is a graph a layer or time, and one graph is needed; upload that.")
+        return self.network
 
     def clustering(self, data: bytes) -> Any:
-        return unpack_clustering(data, self.graph)
+        return unpack_clustering(data, self.network)
 
 
 def perform(task: Callable[..., Any], order: Order, *inputs: Any) -> Any:
@@ -65,10 +73,9 @@ def perform(task: Callable[..., Any], order: Order, *inputs: Any) -> Any:
 
 def warm_up() -> None:
     """Load the libraries and the kernels that nearly every job needs."""
-    graph = unpack_graph(pack_graph(coterie.read_graph(io.StringIO("a,b\nb,c\n"))))
-    unpack_clustering(
-        pack_clustering(coterie.NodeClustering.from_labels(graph, graph.csr.degrees()), graph), graph
-    )
+    graph = coterie.read_graph(io.StringIO("a,b\nb,c\n"))
+    found = coterie.NodeClustering.from_labels(graph, graph.csr.degrees())
+    Held(pack_network(graph)).clustering(pack_clustering(found, graph))
 
 
 def upload(order: Order, body: Path) -> Outcome:
@@ -77,7 +84,7 @@ def upload(order: Order, body: Path) -> Outcome:
             return _network(coterie.read_graph(_opened(body, order.name), **order.options))
         if len(order.options) > 1:
             raise InputError("An archive holds a graph as it was read; leave out the other reading options.")
-        return _network(unpack_graph(body.read_bytes()).checked())
+        return _network(unpack_network(body.read_bytes()))
 
 
 def selection(order: Order, file: Path | None) -> Outcome:
@@ -90,24 +97,24 @@ def selection(order: Order, file: Path | None) -> Outcome:
     return _network(coterie.as_graph(graph, **order.options))
 
 
-def clustering(order: Order, body: Path, network: Network) -> Outcome:
+def clustering(order: Order, body: Path, held: Held) -> Outcome:
     options = dict(order.options)
-    graph = network.graph if options.pop("match_nodes", True) else None
+    graph = held.graph if options.pop("match_nodes", True) else None
     with size_limit(order.limits.upload_size):
         found = coterie.readwrite.read_clustering(_opened(body, order.name), graph, **options)
-    return _clustering(found, network)
+    return _clustering(found, held)
 
 
-def run(order: Order, body: bytes, network: Network) -> Outcome:
+def run(order: Order, body: bytes, held: Held) -> Outcome:
     method = find_method(order.name)
     parameters = _with_defaults(_parameters(body), order, ("seed", "threads"))
-    return _clustering(method(network.graph, **parameters), network)
+    return _clustering(method(held.network, **parameters), held)
 
 
-def evaluation(order: Order, body: bytes, network: Network, found: bytes) -> Outcome:
+def evaluation(order: Order, body: bytes, held: Held, found: bytes) -> Outcome:
     parameters = _report_parameters("evaluate", body, ("scores", "weight", "threads"))
     parameters = _with_defaults(parameters, order, ("threads",))
-    return _scores(coterie.evaluation.evaluate(network.graph, network.clustering(found), **parameters))
+    return _scores(coterie.evaluation.evaluate(held.clustering(found), **parameters))
 
 
 def comparison(order: Order, body: bytes, *pair: Any) -> Outcome:
@@ -115,15 +122,15 @@ def comparison(order: Order, body: bytes, *pair: Any) -> Outcome:
     return _scores(coterie.evaluation.compare(*_two_clusterings(*pair), **parameters))
 
 
-def score(order: Order, body: bytes, network: Network, found: bytes, *other: Any) -> Outcome:
+def score(order: Order, body: bytes, held: Held, found: bytes, *other: Any) -> Outcome:
     measure = find_measure(order.name)
-    inputs = _two_clusterings(network, found, *other) if other else (network.graph, network.clustering(found))
+    inputs = _two_clusterings(held, found, *other) if other else (None, held.clustering(found))
     return _scores(measure(*inputs, **_with_defaults(_parameters(body), order, measure.parameters)))
 
 
-def export_clustering(order: Order, network: Network, data: bytes) -> bytes:
+def export_clustering(order: Order, held: Held, data: bytes) -> bytes:
     """Return a clustering in the format that `order.name` is."""
-    found = network.clustering(data)
+    found = held.clustering(data)
     if order.name == "html":
         return coterie.viz.report_html(found, threads=order.threads).encode()
     file = io.BytesIO()
@@ -144,8 +151,8 @@ def export_scores(order: Order, data: bytes) -> bytes:
     )
 
 
-def export_network(order: Order, network: Network) -> bytes:
-    return _table(network.graph.to_frame(), order.name)
+def export_network(order: Order, held: Held) -> bytes:
+    return _table(held.graph.to_frame(), order.name)
 
 
 def _table(frame: Any, format: str) -> bytes:
@@ -188,31 +195,25 @@ def _report_parameters(owner: str, body: bytes, known: Collection[str]) -> dict[
     return parameters
 
 
-def _two_clusterings(
-    network: Network, first: bytes, other_network: Network, second: bytes
-) -> tuple[Any, Any]:
-    return network.clustering(first), other_network.clustering(second)
+def _two_clusterings(held: Held, first: bytes, other: Held, second: bytes) -> tuple[Any, Any]:
+    return held.clustering(first), other.clustering(second)
 
 
-def _network(graph: Graph) -> Outcome:
-    facts = {name: getattr(graph, name) for name in ("n_nodes", "n_edges", "directed", "weighted", "notes")}
-    facts |= {"edge_attributes": list(graph.records.columns), "node_attributes": list(graph.node_attributes)}
-    return Outcome(pack_graph(graph), _short(facts))
+def _network(network: Network) -> Outcome:
+    facts: dict[str, Any]
+    if isinstance(network, Graph):
+        facts = {name: getattr(network, name) for name in _GRAPH_FACTS}
+        facts["edge_attributes"] = list(network.records.columns)
+        facts["node_attributes"] = list(network.node_attributes)
+    else:
+        facts = {"n_graphs": len(network), "n_edges": sum(graph.n_edges for graph in network.values())}
+    return Outcome(pack_network(network), _short(facts))
 
 
-def _clustering(found: Any, network: Network) -> Outcome:
-    facts: dict[str, Any] = {"class": type(found).__name__}
-    if isinstance(found, Clustering):
-        plain = (bool, int, float, str, type(None))
-        parameters = {
-            name: value for name, value in found.method_parameters.items() if isinstance(value, plain)
-        }
-        facts |= {
-            "n_communities": found.n_communities,
-            "parameters": encode(parameters),
-            "notes": found.notes,
-        }
-    return Outcome(pack_clustering(found, network.graph), _short(facts))
+def _clustering(found: Clustering, held: Held) -> Outcome:
+    plain = {name: value for name, value in found.method_parameters.items() if isinstance(value, _PLAIN)}
+    facts = {"n_communities": found.n_communities, "parameters": encode(plain), "notes": found.notes}
+    return Outcome(pack_clustering(found, held.network), _short(facts))
 
 
 def _scores(scores: Any) -> Outcome:

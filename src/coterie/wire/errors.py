@@ -1,5 +1,7 @@
 """The errors that keep their class on the way from a server's job to the caller."""
 
+from collections.abc import Mapping
+
 from coterie.core.errors import InputError
 from coterie.execution.pools import JobCrashError, JobMemoryError, JobTimeoutError
 
@@ -11,3 +13,8 @@ class ServerError(RuntimeError):
 ERRORS: dict[str, type[Exception]] = {
     kind.__name__: kind for kind in (InputError, JobTimeoutError, JobMemoryError, JobCrashError, ServerError)
 }
+
+
+def exception_of(error: Mapping[str, str]) -> Exception:
+    """Return the exception that an answer's `error` stands for."""
+    return ERRORS.get(error["type"], ServerError)(error["message"])

@@ -14,16 +14,20 @@ from coterie.evaluation.registry import FitnessResult, MatchingResult
 from coterie.evaluation.results import Comparison, Evaluation, Report
 from coterie.readwrite.clustering_json import from_document, to_document
 from coterie.wire.archive import Packer, Unpacker, unpacking
+from coterie.wire.graphs import Network, add_graph, get_graph
 
 _SCORES: dict[str, Any] = {kind.__name__: kind for kind in (FitnessResult, MatchingResult)}
 _DESCRIPTION = ("method_name", "method_parameters", "overlap", "notes", "details")
 
 
-def pack_clustering(found: Any, graph: Graph) -> bytes:
+def pack_clustering(found: Clustering, network: Network) -> bytes:
     """Pack a result. The common kinds go as positions among the graph's nodes, the others as JSON."""
     packer = Packer()
-    if type(found) not in (NodeClustering, EdgeClustering) or found.nodes != graph.nodes:
-        return packer.finish("clustering", {"whole": to_document(found)})
+    graph: Any = found.snapshot or network
+    # A method may work on a graph of its own making, such as one that tells two sides apart.
+    document: dict[str, Any] = {"graph": add_graph(packer, graph) if graph is not network else None}
+    if type(found) not in (NodeClustering, EdgeClustering) or found.nodes != getattr(graph, "nodes", None):
+        return packer.finish("clustering", document | {"whole": to_document(found)})
     arrays = {name: value for name, value in found.details.items() if isinstance(value, np.ndarray)}
     description = _described(NodeClustering([]), found)
     description.details = found.details | dict.fromkeys(arrays)
@@ -32,7 +36,7 @@ def pack_clustering(found: Any, graph: Graph) -> bytes:
         parts |= found.edge_groups._asdict()
     else:
         parts = found.groups._asdict()
-    document = {
+    document |= {
         "description": to_document(description),
         "parts": packer.add_all(parts | {"community_ids": found.community_ids}),
         "details": packer.add_all(arrays),
@@ -40,12 +44,14 @@ def pack_clustering(found: Any, graph: Graph) -> bytes:
     return packer.finish("clustering", document)
 
 
-def unpack_clustering(data: bytes, graph: Graph) -> Any:
-    """Undo `pack_clustering`, given the same graph."""
+def unpack_clustering(data: bytes, network: Network) -> Any:
+    """Undo `pack_clustering`, given the same network."""
     with unpacking(data) as archive:
+        own = archive.document["graph"]
+        graph: Any = network if own is None else get_graph(archive, own)
         if "whole" in archive.document:
             found = from_document(archive.document["whole"])
-            found.snapshot = found.graph = graph_for(found, graph)
+            found.snapshot = found.graph = graph_for(found, graph) if isinstance(graph, Graph) else None
             return found
         parts = archive.get_all(archive.document["parts"])
         groups = Groups.of(parts["starts"], parts["members"])

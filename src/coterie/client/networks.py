@@ -1,0 +1,75 @@
+"""A network as the client keeps it, to put results back on the caller's own graph."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from coterie.core.clustering import Clustering
+from coterie.core.convert import GraphLike, as_graph, is_instance, is_table, shown_graph
+from coterie.core.errors import InputError
+from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.inputs import READERS, SIDE
+from coterie.core.registry import Method
+from coterie.core.sliced_clustering import SlicedClustering
+from coterie.readwrite.graphs import read_graph
+from coterie.wire.graphs import Network
+from coterie.wire.results import unpack_clustering
+
+_GRAPH_MODULES = ("networkx", "igraph")
+
+
+class Loaded(NamedTuple):
+    """A network as the server has it, and the `source` that it was made from."""
+
+    network: Network
+    source: GraphLike = None
+
+    @classmethod
+    def of(cls, source: GraphLike, options: Mapping[str, Any]) -> Self:
+        if isinstance(source, str | os.PathLike):
+            return cls(read_graph(source, **options))
+        if isinstance(source, Mapping) and source and all(map(_is_graph, source.values())):
+            return cls({name: as_graph(graph, **options) for name, graph in source.items()})
+        if isinstance(source, list | tuple) and source and all(map(_is_graph, source)):
+            return cls.of(dict(enumerate(source)), options)
+        graph = as_graph(source, **options)
+        # A stream cannot be read again, and a table with options is not what its form says.
+        is_spent = isinstance(source, Iterator) or (is_table(source) and bool(options))
+        return cls(graph, None if is_spent else source)
+
+    def check_sides(self, method: Method) -> None:
+        """Refuse a source whose form tells the sides, as a list of pairs does, where the graph does not."""
+        if method.takes != "sides" or self.source is None or self.source is self.network:
+            return
+        read = resolve_name(READERS["sides"])
+        own = read(self.source, OWN_WEIGHTS, {})
+        try:
+            sent = read(self.network, OWN_WEIGHTS, {})
+        except InputError:
+            sent = None
+        if not (
+            sent
+            and sent.nodes == own.nodes
+            and np.array_equal(*(g.node_attributes[SIDE] for g in (sent, own)))
+        ):
+            raise InputError(
+                f"This {type(self.source).__name__} was loaded as a graph with one kind of node; for "
+                f"{method.name}, load coterie.as_bipartite(...) of it."
+            )
+
+    def clustering(self, data: bytes, *, is_run: bool) -> Clustering:
+        found = unpack_clustering(data, self.network)
+        if found.snapshot is not None:
+            found.graph = shown_graph(self.source, found.snapshot)
+        if is_run and isinstance(found, SlicedClustering):  # Each slice can be scored on its own graph.
+            read = resolve_name(READERS["snapshots" if found.slice_column == "time" else "layers"])
+            parameters = found.method_parameters
+            found._layers = read(self.network, parameters.get("weight", OWN_WEIGHTS), parameters)
+        return found
+
+
+def _is_graph(value: object) -> bool:
+    return isinstance(value, Graph) or any(is_instance(value, module, "Graph") for module in _GRAPH_MODULES)
