@@ -17,6 +17,7 @@ nav:
   - Start:
       - index.md
       - installing.md
+      - choosing.md
       - cdlib.md
   - Graphs:
       - graphs.md
@@ -24,6 +25,7 @@ nav:
       - datasets.md
       - generators.md
   - Methods:
+      - control.md
       - overlapping.md
       - local.md
       - dendrograms.md
@@ -58,6 +60,7 @@ nav:
       - speed/generators.md
       - speed/overlapping.md
       - speed/reading.md
+      - speed/trust.md
   - Project:
       - contributing.md
       - architecture.md

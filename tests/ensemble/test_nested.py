@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie import InputError, algorithms, ensemble, readwrite
+from coterie import InputError, algorithms, ensemble, evaluation, readwrite
 from tests.ensemble.graphs import check_tree, two_levels
 from tests.support import as_sets, small_graphs, with_random_weights
 
@@ -59,6 +59,12 @@ def test_row_order_threads_and_the_unit_of_weights_do_not_matter():
         ensemble.hierarchy(each, 10, seed=1, threads=n) for n, each in enumerate((edges, other), 1)
     )
     assert first.to_frame().equals(second.to_frame())
+
+
+def test_leaves_are_assessed_against_leaves():
+    graph = nx.les_miserables_graph()
+    trust = evaluation.assess(graph, ensemble.hierarchy(graph, 10, seed=1), runs=19, seed=1)
+    assert (trust.method_name, trust.significant) == ("hierarchy", True)
 
 
 def test_json_keeps_everything_and_a_broken_tree_is_refused():

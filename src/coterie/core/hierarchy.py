@@ -44,6 +44,8 @@ class Hierarchy:
         above = [self._clustering(ids) for ids in self.paths.T[:-1]]
         for level in above:
             level.method_parameters.pop("max_size", None)
+        for level in above[1:]:  # No single call gives these.
+            level.method_parameters.pop("method", None)
         return [*above, self.leaves]
 
     def new_at(self, level: int) -> NodeClustering:

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ from coterie.readwrite.matching import onto_graph
 
 STABLE_FROM = 0.75  # Hennig's rule of thumb.
 _ROUND_OFF = 1e-9
+_HIERARCHY = "coterie.ensemble.nested:hierarchy"  # By name, as that layer is above this one.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -162,7 +164,8 @@ def assess(
     trials = _Trials(subject, Rewiring(subject.graph), rerun, resolution, _detached(found))
     plan = [(0.0, "own"), *[(1.0, "null")] * runs, *[(perturbation, "perturbed")] * runs]
     tasks = [(share, kind, derive_seed(seed, index, "assess")) for index, (share, kind) in enumerate(plan)]
-    if executor is None and not rerun.built_in and threads != 1:
+    may_hold_gil = not rerun.built_in and (rerun.registered or method is not None)
+    if executor is None and may_hold_gil and threads != 1:
         executor = "processes"
     with Progress("Assessing", len(tasks)) as progress:
         outcomes = run_jobs(_try, trials, tasks, threads=threads, executor=executor, progress=progress)
@@ -186,6 +189,9 @@ def _prepared(
     found = as_clustering(clustering, graph)
     refuse_empty(found)
     notes = []
+    shown = shown_graph(source, graph)
+    if rerun is None and "n_levels" in found.details and "max_size" in recorded:
+        rerun, shown = _hierarchy_behind(found), None
     if (rerun := rerun or method_of(found)) is None:
         rerun = Runnable.of(STAND_IN)
         notes.append(f"The method behind these communities is not on record, so {STAND_IN} stood in for it.")
@@ -200,7 +206,18 @@ def _prepared(
         )
     if not graph.n_edges:
         raise InputError("A graph without edges has no structure to assess.")
-    return Subject(graph, shown_graph(source, graph)), onto_graph(copy.copy(found), graph), rerun, notes
+    return (
+        Subject(graph, graph if shown is None else shown),
+        onto_graph(copy.copy(found), graph),
+        rerun,
+        notes,
+    )
+
+
+def _hierarchy_behind(leaves: Clustering) -> Runnable:
+    """Leaves have a low modularity by design, so they are compared with other leaves."""
+    settings = {name: leaves.method_parameters[name] for name in ("max_size", "resolution")}
+    return Runnable("hierarchy", resolve_name(_HIERARCHY), settings)
 
 
 def _raises_modularity(method: Runnable) -> bool:

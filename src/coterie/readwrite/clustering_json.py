@@ -216,12 +216,12 @@ def _restore_nodes(document: Document) -> Any:
 
 
 def _store_hierarchy(tree: Hierarchy) -> Document:
-    return store_clustering(tree.leaves) | {"n_levels": tree.n_levels, "paths": tree.paths.tolist()}
+    return store_clustering(tree.leaves) | {"paths": tree.paths.tolist()}
 
 
 def _restore_hierarchy(document: Document) -> Any:
     leaves = _restore_nodes(document)
-    paths = np.array(document["paths"], np.int64).reshape(leaves.n_communities, document["n_levels"])
+    paths = np.array(document["paths"], np.int64).reshape(leaves.n_communities, leaves.n_levels)
     check_paths(leaves, paths)
     return Hierarchy(leaves, paths)
 
