@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -49,17 +50,15 @@ def slices_of(table, *, all_nodes):
     return ours, theirs
 
 
-def summed_modularity(graphs, memberships, coupling=0):
-    """Multislice modularity from igraph's own, with each node tied to its next appearance."""
-    value = sum(
-        graph.ecount() * graph.modularity(labels) for graph, labels in zip(graphs, memberships, strict=True)
-    )
-    total, latest = sum(graph.ecount() for graph in graphs), {}
+def summed_modularity(graphs, memberships, reach=0):
+    """Multislice modularity from igraph's own, with each node tied to its next `reach` appearances."""
+    value, total, earlier = 0, 0, {}
     for graph, labels in zip(graphs, memberships, strict=True):
+        value, total = value + graph.ecount() * graph.modularity(labels), total + graph.ecount()
         for node, label in zip(graph.vs["id"], labels, strict=True):
-            if node in latest:
-                value, total = value + coupling * (latest[node] == label), total + coupling
-            latest[node] = label
+            tied = earlier.setdefault(node, [])[:reach]
+            value, total = value + tied.count(label), total + len(tied)
+            earlier[node].insert(0, label)
     return value / total
 
 
@@ -78,6 +77,32 @@ def multiplex(table, limit=None):
             lambda labels: summed_modularity(theirs, [labels] * len(theirs)),
             limit,
         ),
+    ]
+
+
+def coupled(table, limit=None):
+    import igraph
+    import leidenalg
+
+    ours, theirs = slices_of(table, all_nodes=False)
+    ties = igraph.Graph.Full(len(theirs))
+    ties.vs["slice"], ties.es["weight"] = theirs, 1
+    layers, between, _ = leidenalg.slices_to_layers(ties)
+    bounds = np.cumsum([graph.vcount() for graph in theirs])[:-1]
+
+    def run(seed):
+        parts = [leidenalg.RBConfigurationVertexPartition(layer, weights="weight") for layer in layers]
+        parts.append(leidenalg.CPMVertexPartition(between, weights="weight", resolution_parameter=0))
+        optimiser = leidenalg.Optimiser()
+        optimiser.set_rng_seed(seed)
+        optimiser.optimise_partition_multiplex(parts)
+        return [labels.tolist() for labels in np.split(np.array(parts[0].membership), bounds)]
+
+    return [
+        Contender(
+            "coterie", lambda seed: algorithms.multiplex_leiden(ours, coupling=1, seed=seed).quality, float
+        ),
+        Contender("leidenalg", run, lambda labels: summed_modularity(theirs, labels, len(theirs)), limit),
     ]
 
 
@@ -184,8 +209,7 @@ def attributes(name, alpha, limit=30):
     data = load(name)
     labels = {node: {"label": label} for node, label in enumerate(data.truth_labels.tolist())}
     graph, theirs = data.coterie, data.networkx
-    labelled = coterie.as_graph(graph.to_networkx())
-    labelled.node_attributes["label"] = data.truth_labels
+    labelled = replace(graph, node_attributes={"label": data.truth_labels})
 
     def score(found):
         purity = evaluation.purity(labelled, found.communities).score
@@ -206,6 +230,13 @@ PARTS = {
             "primary-school, a layer an hour": lambda: multiplex(school_hours()),
             "5 layers, 2,000 nodes": lambda: multiplex(planted(2000, 5, 6000, 0.5)),
             "5 layers, 30,000 nodes": lambda: multiplex(planted(30_000, 5, 90_000, 0.5), 40),
+        },
+    ),
+    "coupled": (
+        "Modularity",
+        {
+            "aucs": lambda: coupled(shared_table("aucs")),
+            "5 layers, 2,000 nodes": lambda: coupled(planted(2000, 5, 6000, 0.5), 30),
         },
     ),
     "temporal": (

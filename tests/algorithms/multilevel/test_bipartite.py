@@ -1,5 +1,7 @@
 import itertools
 
+import igraph
+import leidenalg
 import networkx as nx
 import numpy as np
 import pytest
@@ -42,6 +44,16 @@ def test_quality_of_cpm_is_the_weight_inside_less_each_pairs_cost(matrix, by_deg
         expected -= 0.01 * sum(left[i] * left[j] for i, j in itertools.combinations(rows, 2))
         expected -= 0.03 * sum(right[i] * right[j] for i, j in itertools.combinations(columns, 2))
     assert found.quality == pytest.approx(expected, abs=1e-9)
+
+
+def test_cpms_parameters_mean_what_leidenalgs_do():
+    women = nx.davis_southern_women_graph()
+    found = algorithms.CPM_Bipartite(women, 0.3, 0.05, 0.1, seed=0)
+    graph = igraph.Graph.from_networkx(women)
+    whole, left, right = leidenalg.CPMVertexPartition.Bipartite(graph, 0.3, 0.05, 0.1, types="bipartite")
+    for layer in (whole, left, right):
+        layer.set_membership(found.labels.tolist())
+    assert 2 * found.quality == pytest.approx(whole.quality() - left.quality() - right.quality())
 
 
 @pytest.mark.parametrize("method", [algorithms.bipartite_leiden, algorithms.CPM_Bipartite])
