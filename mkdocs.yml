@@ -30,6 +30,8 @@ nav:
       - local.md
       - dendrograms.md
       - block-models.md
+      - layers.md
+      - sides-signs-attributes.md
   - Results:
       - results.md
       - evaluation.md
@@ -58,6 +60,7 @@ nav:
       - speed/evaluation.md
       - speed/formats.md
       - speed/generators.md
+      - speed/layers.md
       - speed/overlapping.md
       - speed/reading.md
       - speed/trust.md
