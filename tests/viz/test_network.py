@@ -107,6 +107,12 @@ def test_a_large_graph_is_thinned_evenly_and_says_so(monkeypatch):
     assert f"a random 50 of the {73 * 72 // 2 + 25 * 24 // 2:,}" in caption(ax)
 
 
+def test_a_local_community_is_not_drowned_by_the_rest_of_the_graph():
+    ax = viz.plot_network_clusters(nx.path_graph(1000), [range(10)], ax=axes())
+    assert dots(ax)[0].size == 10
+    assert "Not drawn: 990 other nodes" in caption(ax)
+
+
 def test_filters_say_what_they_leave_out():
     ax = viz.plot_network_clusters(*ring(), top_k=3, ax=axes())
     assert dots(ax)[0].size == 12

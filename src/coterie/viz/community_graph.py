@@ -77,7 +77,7 @@ def plot_community_graph(
     first, second = scene.strongest_links(max(_LEAST_LINKS, _LINKS_A_COMMUNITY * scene.n_shown))
     weights = scene.links[first, second]
     shared = np.triu((scene.shares.T @ scene.shares).toarray(), 1) * plot_overlaps
-    sharing = np.argsort(-shared, axis=None)[: min(np.count_nonzero(shared), first.size + scene.n_shown)]
+    sharing = np.argsort(-shared, axis=None)[: min(np.count_nonzero(shared), max(20, scene.n_shown // 2))]
     notes = _notes(
         scene, first.size, sharing.size, int(np.count_nonzero(shared)), show_edge_widths, show_node_sizes
     )
@@ -98,7 +98,7 @@ def plot_community_graph(
         links = _routes(centers, radii / labeler.scale, first, second)
         marks.add_lines(ax, links, colors=[("#707070", 0.5)], linewidths=widths)
         overlaps = _routes(centers, radii / labeler.scale, sharing // scene.n_shown, sharing % scene.n_shown)
-        marks.add_lines(ax, overlaps, colors="black", linewidths=1, linestyles=":")
+        marks.add_lines(ax, overlaps, colors="black", linewidths=0.8, linestyles=":")
         marks.draw_nodes(ax, centers, radii, colors)
         labeler.avoid(centers, radii)
         for place in range(scene.n_shown * plot_labels):

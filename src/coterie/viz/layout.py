@@ -49,8 +49,12 @@ def _place_linked(radii: Floats, links: Floats, rng: np.random.Generator) -> Poi
     )
     centers *= min(1, np.quantile(crowding.max(axis=1), 0.25))
     areas = np.square(radii)
-    spread = np.average(np.abs(centers - np.average(centers, weights=areas)) ** 2, weights=areas)
+    centers -= np.average(centers, weights=areas)
+    spread = np.average(np.abs(centers) ** 2, weights=areas)
     centers *= max(1, np.sqrt(0.6 * (areas.sum() - areas.max()) / spread))  # Room for all the discs.
+    rim = np.quantile(np.abs(centers) + radii, 0.95, weights=areas, method="inverted_cdf")
+    # Far specks would shrink everything else in the frame.
+    centers -= 0.85 * np.maximum(np.abs(centers) - rim, 0) * np.sign(centers)
     separate(centers, radii, 10)  # Slight overlaps are best shared out evenly.
     centers = _settle(centers, radii)
     centers *= np.exp(-0.5j * np.angle(np.square(centers - centers.mean()).sum()))  # The long way across.

@@ -15,6 +15,7 @@ from coterie.viz.stress import Points
 
 MOST_NODES = 20_000
 MOST_EDGES = 60_000
+_FEW_OTHERS = 300
 
 
 class Placement:
@@ -62,7 +63,8 @@ class Placement:
         starts, entries = Groups.from_labels(scene.homes[order], scene.n_shown + 1)
         groups = Groups.of(starts, order[entries])
         counts = groups.sizes()
-        if counts[-1] and not with_others:
+        would_dominate = counts[-1] > max(_FEW_OTHERS, counts[:-1].sum() / 2)
+        if counts[-1] and (would_dominate or not with_others):
             self.notes.append(f"Not drawn: {counted(counts[-1], 'other node')}.")
             counts[-1] = 0
         if (total := counts.sum()) > MOST_NODES:
