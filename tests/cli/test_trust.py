@@ -107,3 +107,12 @@ def test_a_saved_hierarchy_serves_as_a_start_and_for_a_report(run, ring):
     run("hierarchy", ring, "--max-size", 3, "-o", "tree.json")
     assert len(set(ids_in(run("detect", ring, "--initial-membership", "tree.json").out).values())) == 6
     assert run("report", ring, "tree.json", "--no-assess", "-o", "page.html").status == 0
+
+
+def test_an_output_does_not_replace_the_file_of_a_parameter(run, ring):
+    Path("known.csv").write_text(known := "node,community\nn2,a\nn17,a\n")
+    for command in ("detect", "consensus"):
+        assert "would replace the input" in run(command, ring, "--fixed", "known.csv", "-o", "known.csv").err
+    assert Path("known.csv").read_text() == known
+    many = ",".join(100 * ["n1"])  # Too long to be a file's name.
+    assert run("detect", ring, "-a", "lemon", "--seeds", many, "-o", "known.csv").status == 0

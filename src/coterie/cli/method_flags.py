@@ -55,6 +55,11 @@ def node_arguments(texts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
     }
 
 
+def node_files(texts: Mapping[str, Any]) -> list[str]:
+    """List the values that may name files, which an output must not replace."""
+    return [text for name, text in texts.items() if name in NODE_PARAMETERS]
+
+
 def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parameter:
     name = (_PREFIX + parameter.name if clashes else parameter.name).replace("_", "-")
     spellings = [f"--{name}"]

@@ -1,5 +1,6 @@
 """Checks on where a command is to write, made before it does the work."""
 
+import os
 from pathlib import Path
 
 from coterie.core.errors import InputError
@@ -12,6 +13,6 @@ def check_output(output: str, *inputs: str) -> None:
         return
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {output!r}; name a file in a folder that exists.")
-    for given in (Path(each).expanduser() for each in inputs):
-        if path.is_file() and given.is_file() and path.samefile(given):
+    for given in (os.path.expanduser(each) for each in inputs):
+        if os.path.isfile(path) and os.path.isfile(given) and path.samefile(given):
             raise InputError(f"Writing {output!r} would replace the input; choose another name.")

@@ -17,7 +17,7 @@ from coterie.cli.detecting import (
 )
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading, reads_clustering, reads_graph
 from coterie.cli.scoring import AsJson, Output, check_table_output
 
@@ -55,7 +55,7 @@ def assess(
 
     memberships.require_file(clustering)
     method, arguments = method_and_arguments(algorithm or DEFAULT_METHOD, texts, reading)
-    check_table_output(output, file, clustering or file)
+    check_table_output(output, file, clustering or file, *node_files(texts))
     graph = reading.graph(file)
     arguments |= node_arguments(texts, graph)
     rerun = None

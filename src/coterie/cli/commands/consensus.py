@@ -6,7 +6,7 @@ import typer
 
 from coterie.cli import detecting
 from coterie.cli.flags import Command
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import GraphFile, Reading, reads_graph
 
 
@@ -32,7 +32,7 @@ def consensus(
     from coterie import ensemble
 
     method, arguments = detecting.method_and_arguments(algorithm, texts, reading)
-    format = detecting.result_format(output, output_format, file)
+    format = detecting.result_format(output, output_format, file, *node_files(texts))
     graph = reading.graph(file)
     arguments |= node_arguments(texts, graph)
     found = ensemble.consensus(graph, method, runs, seed=seed, threads=threads, **arguments)

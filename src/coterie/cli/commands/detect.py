@@ -16,7 +16,7 @@ from coterie.cli.detecting import (
     result_format,
 )
 from coterie.cli.flags import Command
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import GraphFile, Reading, reads_graph
 
 
@@ -39,7 +39,7 @@ def detect(
 ) -> None:
     """Find communities. The result goes to standard output or a file, and a summary to standard error."""
     method, arguments = method_and_arguments(algorithm, texts, reading)
-    format = result_format(output, output_format, file)
+    format = result_format(output, output_format, file, *node_files(texts))
     graph = reading.graph(file)
     found = method(graph, seed=seed, threads=threads, **arguments, **node_arguments(texts, graph))
     deliver(found, output, format, quiet)

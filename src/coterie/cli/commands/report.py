@@ -15,7 +15,7 @@ from coterie.cli.detecting import (
 )
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading, reads_clustering, reads_graph
 from coterie.cli.writing import check_output
 from coterie.core.errors import InputError
@@ -54,7 +54,7 @@ def report(
         raise InputError("Give either a file of communities or a method with its flags, not both.")
     memberships.require_file(clustering)
     method, arguments = method_and_arguments(algorithm, texts, reading)
-    check_output(output, file, clustering or file)
+    check_output(output, file, clustering or file, *node_files(texts))
     graph = reading.graph(file)
     if clustering is None:
         found = method(graph, seed=seed, threads=threads, **arguments, **node_arguments(texts, graph))

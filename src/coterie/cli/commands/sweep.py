@@ -8,7 +8,7 @@ import typer
 from coterie.cli import detecting
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import GraphFile, Reading, reads_graph
 from coterie.cli.scoring import Output, check_table_output
 
@@ -36,7 +36,7 @@ def sweep(
     from coterie import ensemble, readwrite
 
     method, arguments = detecting.method_and_arguments(algorithm, texts, reading)
-    check_table_output(output, file)
+    check_table_output(output, file, *node_files(texts))
     graph = reading.graph(file)
     arguments |= node_arguments(texts, graph)
     values: Any = None if resolutions is None else resolutions.split(",")

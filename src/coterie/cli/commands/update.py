@@ -8,7 +8,7 @@ import typer
 from coterie.cli import detecting
 from coterie.cli.flags import Command
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments
+from coterie.cli.method_flags import node_arguments, node_files
 from coterie.cli.reading import GraphFile, Reading, reads_graph
 from coterie.cli.scoring import check_table_output
 from coterie.core.errors import InputError
@@ -44,8 +44,8 @@ def update(
     from coterie import ensemble, readwrite
 
     _, arguments = detecting.method_and_arguments(algorithm or detecting.DEFAULT_METHOD, texts, reading)
-    format = detecting.result_format(output, output_format, file, previous)
-    check_table_output(changes, file, previous)
+    format = detecting.result_format(output, output_format, file, previous, *node_files(texts))
+    check_table_output(changes, file, previous, *node_files(texts))
     if changes is not None and Path(changes).expanduser().resolve() == Path(output).expanduser().resolve():
         raise InputError("The result and the changes cannot go to the same place; name another file.")
     before, graph = readwrite.read_clustering(previous), reading.graph(file)
