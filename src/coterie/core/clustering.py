@@ -260,7 +260,7 @@ class NodeClustering(Clustering):
     def from_groups(cls, graph: Graph | Nodes, groups: Groups, **details: Any) -> Self:
         """Build a result from groups of distinct node positions. Empty groups are dropped."""
         found = cls._on(graph, details)
-        found.groups = groups.take(largest_first(groups))
+        found.groups = groups.take(order_by_size(groups))
         found.overlap = found.shares_nodes
         return found
 
@@ -292,7 +292,7 @@ class NodeClustering(Clustering):
         return to_library(pl.DataFrame([self.nodes.series("node", by_node.owners()), community]), library)
 
 
-def largest_first(groups: Groups) -> Ints:
+def order_by_size(groups: Groups) -> Ints:
     """Order the groups that have members by size; equal ones keep their order."""
     sizes = groups.sizes()
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from coterie.core.arrays import Array, Ints, frozen
-from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.convert import GraphLike, convert, is_instance, shown_graph
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups
@@ -120,7 +120,7 @@ def _from_memberships(
     groups = Groups.from_sizes(np.bincount(owners), positions)
     found = NodeClustering.from_groups(nodes, groups)
     if are_own:
-        found.community_ids = frozen(ids[largest_first(groups)])
+        found.community_ids = frozen(ids[order_by_size(groups)])
     return found
 
 

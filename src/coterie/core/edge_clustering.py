@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
-from coterie.core.clustering import Clustering, largest_first
+from coterie.core.clustering import Clustering, order_by_size
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
@@ -102,7 +102,7 @@ class EdgeClustering(Clustering):
         return found
 
     def _hold(self, sources: Array, targets: Array, groups: Groups, shares: Array | None) -> None:
-        order = largest_first(groups)
+        order = order_by_size(groups)
         self.sources, self.targets = frozen(sources, np.uint32), frozen(targets, np.uint32)
         self.edge_groups = groups.take(order)
         self.shares = None if shares is None else frozen(shares[groups.entries_of(order)], np.float64)

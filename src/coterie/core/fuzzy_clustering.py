@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ints, frozen
-from coterie.core.clustering import NodeClustering, largest_first
+from coterie.core.clustering import NodeClustering, order_by_size
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
@@ -83,7 +83,7 @@ class FuzzyNodeClustering(NodeClustering):
         return found
 
     def _hold(self, crisp: Groups, nodes: Array, communities: Array, shares: Array) -> None:
-        order = largest_first(crisp)
+        order = order_by_size(crisp)
         self.groups = crisp.take(order)
         numbers, places = _distinct(communities)
         old_numbers = np.concatenate((order, np.setdiff1d(numbers, order)))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from coterie.core.arrays import Array, Ids, Ints, frozen
-from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.errors import InputError, counted
 from coterie.core.events import events_frame, match_step
@@ -119,7 +119,7 @@ class SlicedClustering(NodeClustering):
         owners, members = np.divmod(np.unique(ids * bound + nodes), bound)
         distinct, sizes = np.unique(owners, return_counts=True)
         groups = Groups.from_sizes(sizes, members)
-        order = largest_first(groups)
+        order = order_by_size(groups)
         return groups.take(order), frozen(distinct[order])
 
     @cached_property

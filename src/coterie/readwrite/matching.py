@@ -8,7 +8,7 @@ import numpy as np
 
 from coterie.core.arrays import Ints, frozen
 from coterie.core.bipartite_clustering import BiNodeClustering, graph_for
-from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.edge_clustering import EdgeClustering, refuse_absent_edges
@@ -86,7 +86,7 @@ def _moved(found: Clustering, positions: Ints, graph: Graph, drop_unknown: bool)
         notes.append(f"The graph lacks {lacking}; they were left out.")
 
     moved, groups = _rebuilt(found, positions, graph)
-    order = largest_first(groups)
+    order = order_by_size(groups)
     moved.community_ids = frozen(found.community_ids[order])
     moved.method_name, moved.method_parameters = found.method_name, found.method_parameters
     moved.overlap, moved.notes = found.overlap, notes

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Ints, frozen
-from coterie.core.clustering import Clustering, NodeClustering, largest_first
+from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.edge_clustering import EdgeClustering
 from coterie.core.errors import InputError
 from coterie.core.fuzzy_clustering import FuzzyNodeClustering
@@ -148,7 +148,7 @@ def from_table(
         found = NodeClustering.from_groups(nodes, groups)
     else:
         found = FuzzyNodeClustering.from_shares(nodes, groups.members, groups.owners(), shares)
-    return _named(found, names.gather(largest_first(groups)))
+    return _named(found, names.gather(order_by_size(groups)))
 
 
 def from_values(nodes: Nodes, names: pl.Series, owners: Ints) -> Clustering:
@@ -157,7 +157,7 @@ def from_values(nodes: Nodes, names: pl.Series, owners: Ints) -> Clustering:
     rows = owners[entries]
     codes, members = np.divmod(np.unique(codes * len(nodes) + rows), max(len(nodes), 1))
     groups = Groups.from_sizes(np.bincount(codes), members)
-    return _named(NodeClustering.from_groups(nodes, groups), names.gather(largest_first(groups)))
+    return _named(NodeClustering.from_groups(nodes, groups), names.gather(order_by_size(groups)))
 
 
 def _choose_columns(

@@ -44,7 +44,7 @@ class Job(BaseModel):
     kind: JobKind
     name: str = Field(default="", description="The file, network, method or measure.")
     inputs: list[int] = Field(
-        [], description="The jobs whose results it reads: a network, then a clustering."
+        default=[], description="The jobs whose results it reads: a network, then a clustering."
     )
     options: dict[str, Any] = Field(default={}, description="How its file is read.")
     status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"

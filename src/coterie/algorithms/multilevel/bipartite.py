@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.multilevel.arcs import inner_weights
 from coterie.algorithms.multilevel.objectives.layered import LayeredPotts
 from coterie.algorithms.multilevel.objectives.potts import CrossedPotts
 from coterie.algorithms.multilevel.optimiser.search import optimise
@@ -67,7 +66,7 @@ def bipartite_leiden(
     eager = objective._replace(scale=objective.scale * _TIES_JOIN)
     options: dict[str, Any] = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     labels = optimise(problem.level, eager, label="Raising Barber's modularity", **options)
-    return _result(graph, labels, "Barber's modularity", _value(problem, objective, labels) / total)
+    return _result(graph, labels, "Barber's modularity", problem.value(objective, labels) / total)
 
 
 @algorithm(takes="sides")
@@ -123,7 +122,7 @@ def CPM_Bipartite(
         problem.level, eager, label="Raising the constant Potts model", thorough=True, **options
     )
     # The objective pairs each node with itself too.
-    quality = _value(problem, objective, labels) * problem.unit + np.square(sizes).sum(axis=0) @ costs[2:] / 2
+    quality = problem.value(objective, labels) * problem.unit + np.square(sizes).sum(axis=0) @ costs[2:] / 2
     found = _result(graph, labels, "constant Potts model", float(quality))
     found.method_parameters["resolution_parameter_01"] = across
     return found
@@ -132,10 +131,6 @@ def CPM_Bipartite(
 def _by_side(graph: Graph, masses: Floats) -> Floats:
     on_right = masses * graph.node_attributes[SIDE]
     return np.column_stack((masses - on_right, on_right))
-
-
-def _value(problem: Problem, objective: Any, labels: Ids) -> float:
-    return objective.value(labels, inner_weights(problem.graph.csr, labels) / (2 * problem.unit))
 
 
 def _result(graph: Graph, labels: Ids, objective: str, quality: float) -> BiNodeClustering:

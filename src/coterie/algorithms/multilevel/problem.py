@@ -55,11 +55,7 @@ class Problem:
         options["label"] = f"Raising {name}"
         starting = None if start is None else labels_by_node(self.graph, start, "initial_membership")
         limits = demands.checked(self.graph, starting)
-
-        def value_of(labels: Ids) -> float:
-            inner = inner_weights(self.graph.csr, labels)
-            return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
-
+        value_of = partial(self.value, objective)
         starting = None if starting is None else alone_where_missing(starting)
         search: Callable[..., Ids] = optimise
         if isinstance(start, Earlier) and objective.linear:
@@ -78,6 +74,11 @@ class Problem:
         if limits is not None:
             found.notes += notes_on(self.graph, found.labels)
         return found, value_of(labels)
+
+    def value(self, objective: Objective, labels: Ids) -> float:
+        """Return an objective's value for a partition, from the weights in full precision."""
+        inner = inner_weights(self.graph.csr, labels)
+        return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
 
     def sizes(self, given: NodeSizes) -> Floats:
         """Read `node_sizes`: a list in the order of the nodes, a mapping, or an attribute's name."""
