@@ -173,6 +173,8 @@ class Measure(Registered):
         named = {second if name in _SECOND_INPUT_SPELLINGS else name: value for name, value in named.items()}
         if self.role == "fitness" and len(positional) == 1 and second not in named:
             positional = None, *positional  # A clustering alone is scored on its own graph.
+        elif self.role == "fitness" and not positional and not {"graph", "g_original"} & set(named):
+            positional = (None,)
         try:
             return self.signature.bind(
                 *positional, **respell(self.name, named, self.signature.parameters)
