@@ -42,6 +42,7 @@ nav:
       - own-methods.md
   - Beyond Python:
       - command.md
+      - server.md
   - Reference:  # tools/reference.py writes these.
       - reference/methods.md
       - reference/measures.md
@@ -52,6 +53,7 @@ nav:
       - reference/viz.md
       - reference/readwrite.md
       - reference/datasets.md
+      - reference/client.md
       - reference/utils.md
   - Speed:
       - speed/block-models.md

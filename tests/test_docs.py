@@ -1,8 +1,10 @@
-"""Every Python example of the README and the manual runs, and gives the values that it shows."""
+"""The Python examples and commands of the README and the manual run, and give what they show."""
 
 import ast
 import doctest
 import re
+import shlex
+import shutil
 import sys
 import textwrap
 import types
@@ -11,8 +13,14 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
+from coterie import algorithms, readwrite
+from coterie.cli import main
+from tests.server.running import serving
+
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^( *)```(\w+)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^(?:\$ )?coterie (?!serve)(.*)\n((?:(?!\$ |coterie ).+\n)*)", re.MULTILINE)
+SHOWN_SERVER = "http://127.0.0.1:8081"
 
 
 def blocks(page, language="python"):
@@ -25,7 +33,17 @@ def blocks(page, language="python"):
     ]
 
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if blocks(page)]
+def commands(page):
+    """Return the arguments of each `coterie` command but `serve`, and the output that the page shows."""
+    return [
+        (shlex.split(arguments, comments=True), output if language == "console" else "")
+        for language in ("", "sh", "console")
+        for block in blocks(page, language)
+        for arguments, output in COMMAND.findall(block)
+    ]
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture
@@ -33,7 +51,28 @@ def readers_folder(tmp_path, monkeypatch):
     """Work in a folder with the files that the examples read."""
     monkeypatch.chdir(tmp_path)
     Path("mail.csv").write_text(blocks(ROOT / "docs/index.md", "csv")[0].lstrip())
-    nx.to_pandas_edgelist(nx.les_miserables_graph()).to_csv("edges.csv", index=False)
+    graph = nx.les_miserables_graph()
+    nx.to_pandas_edgelist(graph).to_csv("edges.csv", index=False)
+    for name, resolution in ("groups.csv", 1), ("groups.json", 1), ("truth.csv", 2):
+        readwrite.write_clustering(algorithms.leiden("edges.csv", resolution=resolution, seed=1), name)
+    Path("topics.csv").write_text("node,topic\n" + "".join(f"{node},{node[0]}\n" for node in graph))
+    Path("ratings.csv").write_text("user,item,rating\n1,2,5\n1,3,4\n2,1,3\n")
+    Path("messages.csv").write_text("from,to,kind,sent\nann,bob,mail,2024-01-05\nbob,cy,call,2024-02-09\n")
+    graph.add_edge("Hugo", "Valjean", weight=1)
+    nx.to_pandas_edgelist(graph).to_csv("later.csv", index=False)
+    shutil.copytree(ROOT / "examples", "examples")
+
+
+@pytest.fixture
+def python_blocks(page, tmp_path_factory):
+    """The page's blocks, which can reach no server but one that is started here."""
+    codes = blocks(page)
+    assert not any("://" in code.replace(SHOWN_SERVER, "") for code in codes)
+    if any(SHOWN_SERVER in code for code in codes):
+        with serving(tmp_path_factory.mktemp("server"), "--workers", 1) as server:
+            yield [code.replace(SHOWN_SERVER, server.url) for code in codes]
+    else:
+        yield codes
 
 
 def check_shown(value, comment, place):
@@ -66,15 +105,27 @@ def run_block(code, page, names):
 
 
 @pytest.mark.usefixtures("readers_folder", "own_registrations")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_examples_of_a_page(page, monkeypatch):
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.stem)
+def test_the_examples_of_a_page(page, python_blocks, monkeypatch):
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)
-    for code in blocks(page):
+    for code in python_blocks:
         run_block(code, page, vars(script))
     for name, value in list(vars(script).items()):
         if name.startswith("test_"):
             value()
+
+
+@pytest.mark.usefixtures("readers_folder", "own_registrations")
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.stem)
+def test_the_commands_of_a_page(page, capsys):
+    for arguments, shown in commands(page):
+        assert "--scheduler" not in arguments
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        printed = "".join(capsys.readouterr())
+        assert stop.value.code == 0, (arguments, printed)
+        assert set(shown.splitlines()) <= set(printed.splitlines()), printed
 
 
 def test_the_navigation_has_every_page():

@@ -14,7 +14,7 @@ from coterie.core.parameters import Parameter
 from coterie.core.registry import find_method, method_behind, method_names
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
-MODULES = ["evaluation", "ensemble", "benchmark", "viz", "readwrite", "datasets", "utils"]
+MODULES = ["evaluation", "ensemble", "benchmark", "viz", "readwrite", "datasets", "client", "utils"]
 
 
 def main() -> None:
