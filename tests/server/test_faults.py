@@ -194,6 +194,7 @@ def test_what_was_acknowledged_survives_a_kill_and_no_worker_does(tmp_path):
         experiment.submit("leiden", seed=2)
         eventually(lambda: running.status() == "running")
         experiment.select_network("les_miserables")
+        experiment.submit("leiden", seed=3)
         workers = server.workers()
         server.process.kill()
         assert len(workers) == 2
@@ -203,11 +204,15 @@ def test_what_was_acknowledged_survives_a_kill_and_no_worker_does(tmp_path):
 
     [folder] = (server.data / "experiments").iterdir()
     (folder / "3.npz").write_bytes(b"half a result")
+    (folder / "6.input").write_bytes(b"")  # As a power cut may leave it.
     (folder / "9.input").write_bytes(b"half an upload")
     (tmp_path / "open").touch()
     with serving(tmp_path, "--workers", 1, trouble=True) as server, server.client() as client:
         experiment = client.experiment(experiment.token)
-        first, finished, interrupted, queued, last = (job.result() for job in experiment.jobs())
+        *jobs, lost = experiment.jobs()
+        first, finished, interrupted, queued, last = (job.result() for job in jobs)
+        with pytest.raises(JobCrashError, match="submit it again"):
+            lost.result()
         assert (first.n_nodes, last.n_nodes) == (34, 77)
         assert finished.to_json() == found.to_json()
         assert interrupted.communities == [list(range(34))]

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from coterie.core.clustering import Clustering
 from coterie.core.convert import GraphLike, as_graph, is_instance, is_table, shown_graph
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.inputs import READERS, SIDE
+from coterie.core.nodes import Nodes
 from coterie.core.registry import Method
 from coterie.core.sliced_clustering import SlicedClustering
 from coterie.readwrite.graphs import read_graph
@@ -42,19 +41,9 @@ class Loaded(NamedTuple):
 
     def check_sides(self, method: Method) -> None:
         """Refuse a source whose form tells the sides, as a list of pairs does, where the graph does not."""
-        if method.takes != "sides" or self.source is None or self.source is self.network:
+        if method.takes != "sides" or self.source is None or isinstance(self.source, Graph):
             return
-        read = resolve_name(READERS["sides"])
-        own = read(self.source, OWN_WEIGHTS, {})
-        try:
-            sent = read(self.network, OWN_WEIGHTS, {})
-        except InputError:
-            sent = None
-        if not (
-            sent
-            and sent.nodes == own.nodes
-            and np.array_equal(*(g.node_attributes[SIDE] for g in (sent, own)))
-        ):
+        if not is_instance(self.source, "networkx", "Graph") and _sides(self.source) != _sides(self.network):
             raise InputError(
                 f"This {type(self.source).__name__} was loaded as a graph with one kind of node; for "
                 f"{method.name}, load coterie.as_bipartite(...) of it."
@@ -73,3 +62,11 @@ class Loaded(NamedTuple):
 
 def _is_graph(value: object) -> bool:
     return isinstance(value, Graph) or any(is_instance(value, module, "Graph") for module in _GRAPH_MODULES)
+
+
+def _sides(source: GraphLike) -> tuple[Nodes, list[int]] | None:
+    try:
+        graph = resolve_name(READERS["sides"])(source, OWN_WEIGHTS, {})
+    except InputError:
+        return None
+    return graph.nodes, graph.node_attributes[SIDE].tolist()

@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from coterie import datasets
-from coterie.core.errors import InputError
+from coterie.core.errors import InputError, counted
 from coterie.server import tasks
 from coterie.server.crew import Content, Crew, Watch
 from coterie.server.experiment import Activity, Experiment
-from coterie.server.models import CLUSTERING_KINDS, NETWORK_KINDS, Error, Job, RefusalError
+from coterie.server.models import CLUSTERING_KINDS, FILE_KINDS, NETWORK_KINDS, Error, Job, RefusalError
 from coterie.server.settings import Settings
 from coterie.server.store import Store
 from coterie.server.transfers import BLOCK_BYTES, log, on_disk, receive
@@ -31,7 +31,6 @@ _MOST_RESTARTS = 3  # A job that takes the machine down must not do so for ever.
 _MOST_SECONDS_BETWEEN_SWEEPS = 30
 _MOST_MESSAGE_LENGTH = 2000
 _SMALL_BODY_BYTES = 4096
-_FILE_KINDS = (*NETWORK_KINDS, "clustering")
 
 
 class Lab:
@@ -120,7 +119,7 @@ class Lab:
         `describe` gives the job or refuses it. It is asked before the body comes, for a quick
         refusal, and after, as its inputs may have gone meanwhile. `check` may refuse a small body.
         """
-        limit = self.limits.upload_size if describe().kind in _FILE_KINDS else self.limits.parameter_size
+        limit = self.limits.upload_size if describe().kind in FILE_KINDS else self.limits.parameter_size
         _check_size(length, limit)
         self._check_room(experiment, length)
         with (
@@ -187,9 +186,8 @@ class Lab:
             task, job_ids = tasks.export_clustering, experiment.clustering(job.id)
         lane = self._crew.computing if format == "html" else self._crew.files
         order = tasks.Order(format, {}, self.limits)
-        return await self._crew.perform(
-            lane, experiment, task, order, self._outputs(experiment, job_ids), Watch()
-        )
+        inputs = self._outputs(experiment, job_ids)
+        return await self._crew.perform(lane, experiment, task, order, inputs, Watch())
 
     def _outputs(self, experiment: Experiment, job_ids: Collection[int]) -> list[Content]:
         return [
@@ -212,7 +210,7 @@ class Lab:
 
     @contextmanager
     def _place(self, experiment: Experiment) -> Iterator[object]:
-        """Count an upload or a download as a queued job."""
+        """Count an upload or a conversion as a queued job."""
         if experiment.n_pending >= (limit := self.limits.queued_jobs_per_experiment):
             raise RefusalError(429, f"An experiment may have {limit:,} unfinished jobs; wait for one to end.")
         if sum(each.n_pending for each in self._experiments.values()) >= (limit := self.limits.queued_jobs):
@@ -227,8 +225,9 @@ class Lab:
             del experiment.transfers[place]
 
     async def _resume(self, experiment: Experiment, job: Job) -> None:
-        if job.restarts > _MOST_RESTARTS:
-            message = f"The server stopped {job.restarts} times before this job ended; submit it again."
+        if job.restarts > _MOST_RESTARTS or not self._store.has_input(experiment.key, job):
+            times = counted(job.restarts, "time")
+            message = f"The server stopped {times} before this job ended; submit it again."
             await self._fail(experiment, job, Error(type="JobCrashError", message=message))
         else:
             self._start(experiment, job, self._write(self._store.update_job, experiment.key, job))
@@ -255,10 +254,10 @@ class Lab:
 
     async def _perform(self, experiment: Experiment, job: Job, watch: Watch) -> tasks.Outcome:
         path = self._store.input_path(experiment.key, job.id)
-        body: Any = path if job.kind in _FILE_KINDS else Content(path)
+        body: Any = path if job.kind in FILE_KINDS else Content(path)
         if job.kind == "selection":
             body = self.networks().get(job.name)
-        lane = self._crew.files if job.kind in _FILE_KINDS else self._crew.computing
+        lane = self._crew.files if job.kind in FILE_KINDS else self._crew.computing
         order, inputs = tasks.Order(job.name, job.options, self.limits), self._outputs(experiment, job.inputs)
         return await self._crew.perform(
             lane, experiment, getattr(tasks, job.kind), order, [body, *inputs], watch

@@ -8,6 +8,7 @@ JobKind: TypeAlias = Literal["upload", "selection", "run", "clustering", "evalua
 
 NETWORK_KINDS = ("upload", "selection")
 CLUSTERING_KINDS = ("run", "clustering")
+FILE_KINDS = (*NETWORK_KINDS, "clustering")
 _ABOUT_INPUT = (400, 404, 405, 409, 413, 422)
 
 
@@ -43,9 +44,7 @@ class Job(BaseModel):
     id: int = 0
     kind: JobKind
     name: str = Field(default="", description="The file, network, method or measure.")
-    inputs: list[int] = Field(
-        default=[], description="The jobs whose results it reads: a network, then a clustering."
-    )
+    inputs: list[int] = Field(default=[], description="The networks and clusterings that it reads.")
     options: dict[str, Any] = Field(default={}, description="How its file is read.")
     status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     progress: JobProgress | None = None

@@ -1,7 +1,7 @@
 """The data directory: a SQLite database of experiments and jobs, and a file or two a job.
 
-A file is on disk before the row that tells of it, and a row is gone before its files are. What a
-crash leaves between the two is removed at the next start. Only one thread at a time may call.
+An upload or a result is on disk before the row that tells of it, and a row is gone before its files
+are. What a crash leaves between the two is removed at the next start. Call from one thread at a time.
 """
 
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from coterie.core.errors import InputError
-from coterie.server.models import Job
+from coterie.server.models import FILE_KINDS, Job
 
 VERSION = 1
 
@@ -90,6 +90,10 @@ class Store:
     def output_path(self, key: str, job_id: int) -> Path:
         return self._experiments / key / f"{job_id}.npz"
 
+    def has_input(self, key: str, job: Job) -> bool:
+        path = self.input_path(key, job.id)
+        return path.exists() and path.stat().st_size == job.size
+
     def load(self) -> Iterator[Stored]:
         """Yield the experiments, and remove the files that belong to none of their jobs."""
         rows = self._database.execute("SELECT key, last_used, last_id FROM experiments").fetchall()
@@ -130,7 +134,8 @@ class Store:
 
     def add_job(self, key: str, job: Job, body: IO[bytes], now: float) -> None:
         with closing(body):  # Freeing a large temporary file takes time, best spent in this thread.
-            _write(self.input_path(key, job.id), body)
+            # Parameters are spared two waits for the disk. If a power cut loses them, their job fails.
+            _write(self.input_path(key, job.id), body, synced=job.kind in FILE_KINDS)
         with self._database:
             self._database.execute("INSERT INTO jobs VALUES (?, ?, ?)", [key, job.id, job.model_dump_json()])
             self._database.execute(
@@ -140,7 +145,7 @@ class Store:
     def update_job(self, key: str, job: Job, output: IO[bytes] | None = None) -> None:
         """Record a job's new state; one that is done comes with its output."""
         if output is not None:
-            _write(self.output_path(key, job.id), output)
+            _write(self.output_path(key, job.id), output, synced=True)
         with self._database:
             self._database.execute(
                 "UPDATE jobs SET record = ? WHERE experiment = ? AND id = ?",
@@ -166,16 +171,17 @@ class Store:
         self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _write(path: Path, content: IO[bytes]) -> None:
+def _write(path: Path, content: IO[bytes], *, synced: bool) -> None:
     try:
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
-            file.flush()
-            os.fsync(file.fileno())
+            if synced:
+                file.flush()
+                os.fsync(file.fileno())
+                _sync_folder(path.parent)
     except OSError:
         path.unlink(missing_ok=True)
         raise
-    _sync_folder(path.parent)
 
 
 def _sync_folder(folder: Path) -> None:
