@@ -5,6 +5,7 @@ import igraph
 import leidenalg
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -119,6 +120,13 @@ def test_fixed_comes_as_nodes_flags_groups_or_a_mapping():
     for fixed in ([0, 1, 33], np.array([0, 1, 33]), flags, [[0, 33], [1]], {0: "a", 33: "a", 1: "b"}):
         labels = algorithms.leiden(karate(), start, fixed=fixed, seed=0).labels
         assert labels[0] == labels[33] != labels[1]
+
+
+def test_flags_by_node_are_a_mask_and_not_two_groups():
+    start, flags = list(range(34)), {node: node in (0, 1) for node in range(34)}
+    expected = algorithms.leiden(karate(), start, fixed=[0, 1], seed=0).communities
+    for fixed in (flags, pd.Series(flags)[::-1]):
+        assert algorithms.leiden(karate(), start, fixed=fixed, seed=0).communities == expected
 
 
 def test_small_components_are_pooled_whole_and_noted():

@@ -105,6 +105,8 @@ def _pins(graph: Graph, fixed: Any, start: Ints | None) -> Ints:
     pins = np.full(graph.n_nodes, -1)
     if fixed is None:
         return pins
+    if hasattr(fixed, "items") and all(isinstance(flag, bool | np.bool_) for _, flag in fixed.items()):
+        fixed = [node for node, flag in fixed.items() if flag]
     if not _lists_nodes(graph, fixed):
         given = as_clustering(fixed)
         graph.nodes.positions(given.nodes.take(given.groups.members))  # A misspelt node must not go free.
