@@ -1,8 +1,8 @@
 """Everything, on inputs that nothing was tuned to: `width [PART ...] [KIND ...] [JOB ...] [SECONDS] [all]`.
 
 Prints the gaps, worst first; `all` prints every run before them. A part is methods, measures, files,
-plots or commands, a job is a word of its name, and SECONDS replaces the limit on a run. Times are
-processor times, so other work on the machine matters little. It needs Linux.
+plots, commands or server, a job is a word of its name, and SECONDS replaces the limit on a run. Times
+are processor times, so other work on the machine matters little. It needs Linux.
 """
 
 import gc
@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.harness import print_header, print_row
 from benchmarks.walk.jobs import PARTS
 from benchmarks.walk.kinds import KINDS, Sample
+from benchmarks.walk.server import walk_server
 from benchmarks.walk.watch import in_child, observe
 from coterie import InputError
 
@@ -85,17 +86,17 @@ def _shown(outcome):
 
 def main(*arguments):
     limit = next((int(each) for each in arguments if each.isdigit()), LIMIT_SECONDS)
-    words = {each for each in arguments if not each.isdigit()} - {"all", *PARTS, *KINDS}
+    words = {each for each in arguments if not each.isdigit()} - {"all", "server", *PARTS, *KINDS}
     kinds = [kind for kind in KINDS if kind in arguments] or KINDS
     samples = {kind: [Sample(kind, size) for size in SIZES] for kind in kinds}
     for sizes in samples.values():
         for sample in sizes:
             _ = sample.cover
-    found = []
+    parts, found = [part for part in (*PARTS, "server") if part in arguments] or [*PARTS, "server"], []
     if "all" in arguments:
         print_header("Job", "Kind", *(f"{size:,} edges" for size in SIZES))
     with tempfile.TemporaryDirectory() as folder:
-        for part in [part for part in PARTS if part in arguments] or PARTS:
+        for part in filter(PARTS.__contains__, parts):
             for name, job in PARTS[part]().items():
                 if words and words.isdisjoint(name.replace(",", "").split()):
                     continue
@@ -104,6 +105,8 @@ def main(*arguments):
                     found += [(rank, -badness, name, kind, gap) for rank, badness, gap in gaps(outcomes)]
                     if "all" in arguments:
                         print_row(name, kind, *map(_shown, outcomes))
+        if "server" in parts:  # Last, as its client starts threads, after which a fork may hang.
+            walk_server(samples, Path(folder))
     print_header("Job", "Kind", "Gap")
     for _, _, *cells in sorted(found):
         print_row(*cells)

@@ -106,6 +106,7 @@ def files():
 def _plot(name, sample, folder):
     found = sample.partitions[0]
     arguments = {
+        "plot_alluvial": lambda: (_method("temporal_leiden", sample, folder)(),),
         "plot_com_properties_relation": lambda: (found, evaluation.size, evaluation.conductance),
         "plot_com_stat": lambda: (sample.partitions, evaluation.size),
         "plot_dendrogram": lambda: (algorithms.greedy_modularity(sample.graph),),
@@ -143,6 +144,7 @@ def _command(name, sample, folder):
         "detect": [graph, "-o", folder / "found.csv"],
         "evaluate": [graph, result],
         "report": [graph, "-o", folder / "report.html"],
+        "update": [_result_file(sample, folder, "json"), graph],
     }.get(name, [graph])
     return partial(_run_command, [name, *arguments])
 
