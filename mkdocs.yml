@@ -64,7 +64,9 @@ nav:
       - speed/generators.md
       - speed/layers.md
       - speed/overlapping.md
+      - speed/pictures.md
       - speed/reading.md
+      - speed/server.md
       - speed/trust.md
   - Project:
       - contributing.md

@@ -1,7 +1,8 @@
 """Scripts for CDlib 0.4.1 in which only the import was changed.
 
-With `cdlib` in the two imports they pass under CDlib too, where the block models need graph-tool and the
-data sets a download. Each runs in an empty folder, as CDlib's `node_perception` deletes `./tmp`.
+With `cdlib` in the two imports they pass under CDlib too, where the block models need graph-tool, the
+data sets a download, and `cmap` an older Matplotlib. Each runs in an empty folder, as CDlib's
+`node_perception` deletes `./tmp`.
 """
 
 import json

@@ -30,19 +30,8 @@ def _methods() -> Iterator[str]:
     yield "# Methods"
     yield "Each is a function of `coterie.algorithms`, and a value of `coterie detect -a`."
     yield _table(
-        ["Method", "Purpose", "Result", "Weights", "Direction", "Negative weights", "Random"],
-        (
-            [
-                _link(each.name),
-                each.purpose,
-                each.kind,
-                each.weighted,
-                each.directed,
-                each.signed,
-                each.stochastic,
-            ]
-            for each in methods
-        ),
+        ["Method", "Purpose", "Traits"],
+        ([_link(each.name), each.purpose, _traits(each, each.kind)] for each in methods),
     )
     for method in methods:
         yield from _entry(f"## {method.name}", method.function, method.parameters)
@@ -53,15 +42,12 @@ def _measures() -> Iterator[str]:
     yield "# Measures"
     yield "Each is a function of `coterie.evaluation`, and a method of every result."
     yield _table(
-        ["Measure", "Role", "Better", "Defined on", "Weights", "Other names"],
+        ["Measure", "Defined on", "Traits"],
         (
             [
                 _link(each.name),
-                each.role,
-                each.better,
                 ", ".join(each.kinds),
-                each.weighted,
-                ", ".join(each.aliases),
+                _traits(each, each.role, each.better and f"{each.better} is better"),
             ]
             for each in measures
         ),
@@ -141,15 +127,19 @@ def _prose(text: str) -> str:
     return re.sub(r"(\[\d+\])_", r"\1", re.sub(r"^\.\. (?=\[)", "\n", text, flags=re.MULTILINE))
 
 
+def _traits(registered: Any, *first: str | None) -> str:
+    flags = [
+        flag for flag in ("weighted", "directed", "signed", "stochastic") if getattr(registered, flag, False)
+    ]
+    return ", ".join(filter(None, [*first, *flags]))
+
+
 def _link(name: str) -> str:
     return f"[`{name}`](#{name.lower()})"
 
 
-def _table(header: list[str], rows: Iterable[list[Any]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(
-        f"| {' | '.join('yes' if cell is True else cell or '' for cell in row)} |" for row in lines
-    )
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 if __name__ == "__main__":
