@@ -200,6 +200,18 @@ def test_a_line_may_list_any_number_of_any_names():
     assert read_text("a b {c d}\n##e # f\n").communities == [["a", "b", "{c", "d}"], ["##e", "#", "f"]]
 
 
+@given(
+    st.lists(st.sampled_from([*' \t,;"\n\n\r#*(){12', "-1", "é", "node", "community", "sep=;"])).map("".join),
+    st.sampled_from([None, "table", "lines", "labels"]),
+)
+def test_any_text_is_read_or_refused(text, format):
+    try:
+        found = read_text(text, format=format)
+    except InputError:
+        return
+    assert all(0 < len(members) == len(set(members)) for members in found.communities)
+
+
 def test_a_name_that_looks_missing_is_a_name():
     assert read_text("node,group\n1,NA\n2,NA\n3,EU\n").community_names == ["NA", "EU"]
 
