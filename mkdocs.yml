@@ -68,6 +68,7 @@ nav:
       - speed/reading.md
       - speed/server.md
       - speed/trust.md
+      - speed/width.md
   - Project:
       - contributing.md
       - architecture.md
