@@ -56,6 +56,8 @@ nav:
       - reference/client.md
       - reference/utils.md
   - Speed:
+      - speed/index.md
+      - speed/leiden.md
       - speed/block-models.md
       - speed/crisp.md
       - speed/ensembles.md
