@@ -15,7 +15,7 @@ from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, counted
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
-from coterie.core.groups import Groups, number_by_size
+from coterie.core.groups import Groups, numbers_and_sizes
 from coterie.core.nodes import Nodes
 from coterie.core.summary import as_html, summarize
 
@@ -243,8 +243,8 @@ class NodeClustering(Clustering):
             raise InputError(
                 f"Give one label a node: there are {len(found.nodes):,} nodes and {labels.size:,} labels."
             )
-        found.labels = frozen(number_by_size(labels)[0])
-        found.sizes, found.shares_nodes = frozen(np.bincount(found.labels + 1)[1:]), False
+        numbered, sizes = numbers_and_sizes(labels)
+        found.labels, found.sizes, found.shares_nodes = frozen(numbered), frozen(sizes), False
         return found
 
     @classmethod

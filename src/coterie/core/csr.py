@@ -1,5 +1,6 @@
 """Adjacency in compressed rows, as kernels see it."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 UNIT_WEIGHTS: Floats = frozen(np.empty(0))
+_LEAST = 1e-30  # A normalized weight must not round to 0 as a float32.
 
 
 class Csr(NamedTuple):
@@ -61,9 +63,9 @@ class Csr(NamedTuple):
         """Scale weights to at most 1 and round them, so that their unit cannot decide a tie."""
         if not self.weights.size:
             return self
-        scaled = self.weights / np.abs(self.weights).max()
-        rounded = np.copysign(np.maximum(np.abs(scaled), 1e-30), scaled).astype(np.float32)
-        return self.unweighted() if (rounded == 1).all() else Csr.of(self.indptr, self.neighbors, rounded)
+        scaled = np.empty(self.weights.size)
+        are_all_one = _scale(frozen(self.weights), scaled)
+        return Csr(self.indptr, self.neighbors, UNIT_WEIGHTS if are_all_one else frozen(scaled))
 
     def transposed(self) -> "Csr":
         """Reverse every arc. The rows of the result are sorted, whether or not these are."""
@@ -103,6 +105,19 @@ def _sum_rows(csr: Csr, sums: Floats) -> None:
         for arc in range(csr.indptr[node], csr.indptr[node + 1]):
             total += csr.weights[arc]
         sums[node] = total
+
+
+@tight_kernel
+def _scale(weights: Floats, scaled: Floats) -> bool:
+    largest, are_all_one = 0.0, True
+    for arc in range(weights.size):
+        if math.fabs(weights[arc]) > largest:
+            largest = math.fabs(weights[arc])
+    for arc in range(weights.size):
+        share = weights[arc] / largest
+        scaled[arc] = np.float32(math.copysign(_LEAST, share) if math.fabs(share) < _LEAST else share)
+        are_all_one &= scaled[arc] == 1
+    return are_all_one
 
 
 @tight_kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coterie.core.arrays import Array, Ids, Ints, frozen
+from coterie.core.arrays import Array, Flags, Ids, Ints, frozen
 from coterie.core.jit import tight_kernel
 
 
@@ -66,6 +66,11 @@ class Groups(NamedTuple):
         sizes = self.starts[1:][picked] - self.starts[:-1][picked]
         return Groups.from_sizes(sizes, self.members[self.entries_of(picked)])
 
+    def where(self, kept: Flags) -> "Groups":
+        """Keep the entries of `members` that a mask picks. Groups that lose all stay, empty."""
+        entries = np.flatnonzero(kept)
+        return Groups.of(np.searchsorted(entries, self.starts), self.members[entries])
+
     def inverted(self, n_ids: int) -> "Groups":
         """List, for each id in `range(n_ids)`, the groups that hold it, ascending."""
         entries = Groups.from_labels(self.members, n_ids)
@@ -74,32 +79,47 @@ class Groups(NamedTuple):
 
 def number_by_size(labels: Array) -> tuple[Ints, int]:
     """Renumber labels from 0, largest group first and then by first member; negatives become -1."""
-    labels = frozen(labels, np.int64)
-    bound = int(labels.max(initial=-1)) + 1
-    if bound > 2 * labels.size:
-        dense = np.unique(labels, return_inverse=True)[1]
-        return number_by_size(np.where(labels < 0, -1, dense))
-    numbered = np.empty(labels.size, np.int64)
-    sizes = np.zeros(bound, np.int64)
-    n_groups = _number_by_first_member(labels, np.full(bound, -1), numbered, sizes)
-    ranks = np.full(n_groups + 1, -1)  # Its last entry keeps -1 as it is.
-    ranks[np.argsort(-sizes[:n_groups], kind="stable")] = np.arange(n_groups)
-    return ranks[numbered], n_groups
+    numbered, sizes = numbers_and_sizes(labels)
+    return numbered, sizes.size
+
+
+def numbers_and_sizes(labels: Array) -> tuple[Ints, Ints]:
+    """Like `number_by_size`, with the size of each group in place of their count."""
+    labels, n_labels = frozen(labels, np.int64), labels.size
+    numbered, sizes = np.empty(n_labels, np.int64), np.empty(n_labels, np.int64)
+    by_label, by_size = np.zeros(2 * n_labels, np.int64), np.zeros(n_labels + 1, np.int64)
+    n_groups = _number_by_size(labels, by_label, by_size, numbered, sizes)
+    if n_groups < 0:
+        return numbers_and_sizes(np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1]))
+    return numbered, sizes[:n_groups].copy()
 
 
 @tight_kernel
-def _number_by_first_member(labels: Ints, numbers: Ints, numbered: Ints, sizes: Ints) -> int:
-    n_groups = 0
+def _number_by_size(labels: Ints, by_label: Ints, by_size: Ints, numbered: Ints, sizes: Ints) -> int:
+    """Sort the groups by counting, and return how many there are; -1 if a label is past `by_label`."""
+    n_groups, largest, distinct = 0, 0, numbered
     for position in range(labels.size):
         label = labels[position]
-        if label < 0:
-            numbered[position] = -1
-            continue
-        if numbers[label] < 0:
-            numbers[label] = n_groups
-            n_groups += 1
-        numbered[position] = numbers[label]
-        sizes[numbers[label]] += 1
+        if label >= by_label.size:
+            return -1
+        if label >= 0:
+            distinct[n_groups] = label
+            n_groups += by_label[label] == 0
+            by_label[label] += 1
+    for group in range(n_groups):
+        size = by_label[distinct[group]]
+        by_size[size] += 1
+        largest = size if size > largest else largest  # `max` takes longer to compile.
+    n_larger = 0
+    for size in range(largest, 0, -1):
+        by_size[size], n_larger = n_larger, n_larger + by_size[size]
+    # From here on the two tables hold numbers: the next for a size, and that of a label.
+    for group in range(n_groups):
+        size = by_label[distinct[group]]
+        by_label[distinct[group]], sizes[by_size[size]] = by_size[size], size
+        by_size[size] += 1
+    for position in range(labels.size):
+        numbered[position] = by_label[labels[position]] if labels[position] >= 0 else -1
     return n_groups
 
 

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from coterie.core.arrays import Array, Ints
+from coterie.core.arrays import Ints
 from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError, counted
 from coterie.core.graph import OWN_WEIGHTS, Weight
-from coterie.core.groups import Groups
 from coterie.core.progress import Progress
 from coterie.evaluation.comparison.matching import count_matched
 from coterie.evaluation.contingency import Contingency, Side, as_pair
@@ -143,21 +142,15 @@ def _within_truth(table: Contingency) -> tuple[Contingency, Ints]:
             "The first clustering covers none of the truth's nodes, so there is nothing to score."
         )
     n_ids = table.covered.size
-    groups = _only(table.first.groups, table.second.memberships > 0)
+    groups = table.first.groups
+    groups = groups.where(table.second.memberships[groups.members] > 0)
     present = np.flatnonzero(groups.sizes())
-    known = Contingency(Side(groups.take(present), n_ids), table.second)
-    matches, _ = known.transposed.best_matches
+    known = groups.take(present)
+    matches, _ = Contingency(Side(known, n_ids), table.second).transposed.best_matches
     matches = np.unique(matches[matches >= 0])
-    unexplained = np.bincount(known.first.groups.take(matches).members, minlength=n_ids) == 0
-    kept = np.union1d(matches, np.flatnonzero(_only(known.first.groups, unexplained).sizes()))
-    return Contingency(Side(known.first.groups.take(kept), n_ids), table.second), present[kept]
-
-
-def _only(groups: Groups, wanted: Array) -> Groups:
-    staying = wanted[groups.members]
-    return Groups.from_sizes(
-        np.bincount(groups.owners()[staying], minlength=groups.n_groups), groups.members[staying]
-    )
+    unexplained = np.bincount(known.take(matches).members, minlength=n_ids) == 0
+    kept = np.union1d(matches, np.flatnonzero(known.where(unexplained[known.members]).sizes()))
+    return Contingency(Side(known.take(kept), n_ids), table.second), present[kept]
 
 
 def _chosen(role: Role, names: str | Iterable[str] | None) -> list[Measure]:

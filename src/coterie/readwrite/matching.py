@@ -145,5 +145,4 @@ def _of_same_kind(found: Clustering, positions: Ints, graph: Graph, groups: Grou
 
 def _renumbered(groups: Groups, positions: Ints) -> Groups:
     members = positions[groups.members]
-    sizes = np.bincount(groups.owners()[members >= 0], minlength=groups.n_groups)
-    return Groups.from_sizes(sizes, members[members >= 0])
+    return Groups.of(groups.starts, members).where(members >= 0)

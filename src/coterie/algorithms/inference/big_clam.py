@@ -147,7 +147,4 @@ def _members(fit: Affiliations, least: float | None) -> Groups:
     if least is not None:
         n_edges = strengths * (fit.totals[homes.members] - strengths)
         is_member = (is_member | (n_edges >= _OVER_ONE_EDGE)) & (strengths >= least)
-    kept = Groups.from_sizes(
-        np.bincount(nodes[is_member], minlength=homes.n_groups), homes.members[is_member]
-    )
-    return kept.inverted(fit.totals.size)
+    return homes.where(is_member).inverted(fit.totals.size)
