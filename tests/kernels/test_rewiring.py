@@ -51,3 +51,10 @@ def test_the_share_of_edges_that_change(share):
     graph = nx.gnm_random_graph(1000, 2000, seed=1)
     changed = nx.difference(rewired(graph, share, 1), graph).number_of_edges()
     assert changed == pytest.approx(2000 * share, rel=0.03)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_no_pair_repeats_in_a_dense_graph_whose_swaps_mostly_fail(directed):
+    graph = nx.gnm_random_graph(46, 1000, seed=1, directed=directed)
+    nx.set_edge_attributes(graph, 1, "weight")
+    assert kept_facts(rewired(graph, 1, 1)) == kept_facts(graph)
