@@ -56,9 +56,9 @@ def received():
     del registry._methods["probe"]
 
 
-def in_new_process(*arguments, **options):
+def in_new_process(*arguments, python=(), **options):
     environment = os.environ | {"PYTHONPATH": str(Path(coterie.__file__).parents[1])}
-    command = [sys.executable, "-m", "coterie", *arguments]
+    command = [sys.executable, *python, "-m", "coterie", *arguments]
     return subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, check=False, **options)
 
 
@@ -200,3 +200,43 @@ def test_standard_input_and_a_closed_pipe():
     outcome = in_new_process("detect", "edges.csv", stdout=writer)
     os.close(writer)
     assert (outcome.returncode, outcome.stderr) == (1, "")
+
+
+def test_a_file_on_standard_input_is_not_replaced():
+    with open("edges.csv") as edges:
+        assert (
+            "would replace the input" in in_new_process("detect", "-", "-o", "edges.csv", stdin=edges).stderr
+        )
+    assert Path("edges.csv").read_text() == TRIANGLES
+
+
+def test_a_pipe_is_an_output():
+    assert in_new_process("detect", "edges.csv", "-o", "/dev/stdout", stdout=subprocess.PIPE).stdout == GROUPS
+
+
+def test_a_read_only_place_is_refused_before_the_work(run, received, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # No mode keeps root out.
+    assert "read-only" in run("detect", "edges.csv", "-a", "probe", "-k", 1, "-o", "found.csv").err
+    assert not received
+
+
+def test_names_that_look_like_options_stay_as_they_are(run):
+    Path("edges.csv").write_text("source,target\nthe level=3,a directed=True\n")
+    assert "a directed=True, the level=3" in run("detect", "edges.csv").err
+    assert "'no weight=None'" in run("detect", "edges.csv", "-a", "lemon", "--seeds", "no weight=None").err
+
+
+def test_a_deeply_nested_value_is_refused(run, received):
+    assert run("detect", "edges.csv", "-a", "probe", "-k", "[" * 100_000).status == 1
+
+
+def test_advice_names_the_flag(run):
+    Path("groups.csv").write_text(GROUPS + "zed,1\n")
+    assert "with --drop-unknown" in run("evaluate", "edges.csv", "groups.csv").err
+    assert "--graph" in run("compare", "groups.csv", "groups.csv", "--separator", ";").err
+
+
+def test_the_list_of_commands_loads_no_numerical_library():
+    imported = in_new_process("--help", stdout=subprocess.PIPE, python=["-X", "importtime"]).stderr
+    assert "typer" in imported
+    assert "numpy" not in imported

@@ -1,5 +1,7 @@
 """The `coterie` command."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -11,14 +13,20 @@ import typer
 
 import coterie
 from coterie.cli import commands
+from coterie.cli.flags import with_groups_spread
 from coterie.cli.messages import say
 from coterie.core.errors import InputError, suggest
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit. What goes wrong outside coterie's own code becomes one sentence."""
+    if arguments is None:
+        # The process is ours. Searching the libraries for garbage would be a quarter of a short run.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         status = _application(arguments)(arguments, prog_name="coterie", standalone_mode=False)
@@ -45,9 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _application(arguments: list[str]) -> typer.Typer:
     """Build an application with the command that is asked for, or with all of them for the help."""
     modules = {found.name.replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
-    asked = arguments[0]
-    if asked not in modules and not asked.startswith("-"):
-        raise InputError(f"There is no command {asked!r}; {suggest(asked, modules)}")
+    if arguments[0] not in modules and not arguments[0].startswith("-"):
+        raise InputError(f"There is no command {arguments[0]!r}; {suggest(arguments[0], modules)}")
     application = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -55,10 +62,11 @@ def _application(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     application.callback()(_root)
-    for name in [asked] if asked in modules else [] if asked == "--version" else modules:
-        module = import_module(f"{commands.__name__}.{modules[name]}")
-        tailored = getattr(module, "tailored", None)
-        application.command(name)(tailored(arguments) if tailored else getattr(module, modules[name]))
+    asked = next(filter(modules.__contains__, arguments), None)
+    for name in [asked] if asked else modules:
+        command = getattr(import_module(f"{commands.__name__}.{modules[name]}"), modules[name])
+        runnable = with_groups_spread(command, arguments) if asked else lambda: None
+        application.command(name, help=command.__doc__)(runnable)
     return application
 
 

@@ -1,25 +1,51 @@
-"""Groups of flags that several commands share."""
+"""Flags that several commands share, alone and in groups."""
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Any, Self, TypeAlias
+
+import typer
 
 Command: TypeAlias = Callable[..., None]
 
+SeedFlag: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Fixes the random choices.")]
+ThreadsFlag: TypeAlias = Annotated[
+    int | None, typer.Option(metavar="N", help="The result does not depend on it.", show_default="all cores")
+]
 
-def with_flags(
-    command: Command, name: str, flags: Sequence[inspect.Parameter], gather: Callable[..., Any]
-) -> Command:
-    """Put `flags` in place of a command's parameter `name`, which gets `gather(**their values)`."""
+
+class FlagGroup:
+    """A command's parameter of this type stands for several flags: by default, the fields of a dataclass."""
+
+    @classmethod
+    def flags(cls, line: Sequence[str], taken: Collection[str]) -> list[inspect.Parameter]:
+        """List the flags, given the command line and the names of the flags that come before."""
+        return list(inspect.signature(cls).parameters.values())
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        return cls(**values)
+
+
+def with_groups_spread(command: Command, line: Sequence[str]) -> Command:
+    """Return the command as Typer takes it, with the flags of each group in the group's place."""
+    declared = inspect.signature(command).parameters
+    groups: dict[str, list[inspect.Parameter]] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, each in declared.items():
+        if isinstance(each.annotation, type) and issubclass(each.annotation, FlagGroup):
+            groups[name] = each.annotation.flags(line, {flag.name for flag in parameters})
+        parameters += [flag.replace(kind=flag.KEYWORD_ONLY) for flag in groups.get(name, [each])]
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        gathered = gather(**{flag.name: values.pop(flag.name) for flag in flags})
-        command(**values, **{name: gathered})
+        gathered = {
+            name: declared[name].annotation.of(**{flag.name: values.pop(flag.name) for flag in flags})
+            for name, flags in groups.items()
+        }
+        command(**values, **gathered)
 
-    kept = [each for each in inspect.signature(command).parameters.values() if each.name != name]
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*kept, *flags)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

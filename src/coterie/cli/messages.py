@@ -2,25 +2,39 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import TextIO
 
-_KEYWORD = re.compile(
-    r"(?<= )(directed|source|target|weight|time|layer|duplicates|format|header|separator|decimal|comments"
-    r"|encoding|sheet|n_communities|min_size|max_size|effort|runs|level)=(True|False|None|'[^']*'|\d+|(?=[\s.,;]|$))"
+_ADVICE = ("coterie: ", "Note: ")
+# What is quoted is a user's own text, and a call such as leiden(seed=1, max_size=9) is a name.
+_QUOTED_OR_KEYWORD = re.compile(
+    r"""(?<![\w=])(?:'[^']*'|"[^"]*")|\w\(\w+=[^()]*\)"""
+    r"|(?<= )(directed|source|target|weight|time|layer|duplicates|format|header|separator|decimal|comments"
+    r"|encoding|sheet|node|community|drop_unknown|partial|n_communities|min_size|max_size|effort|runs|level)"
+    r"=(True|False|None|'[^']*'|\d+|(?=[\s.,;]|$))"
 )
-
-
-def for_terminal(text: str) -> str:
-    """Spell Python's options as flags, and escape what could drive a terminal."""
-    flagged = _KEYWORD.sub(lambda found: _flag(found[1], found[2]), text)
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in flagged)
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
     """Print to standard error, or to `stream`, in whatever encoding it has."""
     stream = stream or sys.stderr
     encoding = stream.encoding or "utf-8"
-    print(for_terminal(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    shown = "\n".join(map(_for_terminal, text.split("\n")))
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def say_notes(notes: Iterable[str], stream: TextIO | None = None) -> None:
+    for note in notes:
+        say(f"Note: {note}", stream)
+
+
+def _for_terminal(line: str) -> str:
+    """Spell Python's options in an error or a note as flags, and escape what could drive a terminal."""
+    if line.startswith(_ADVICE):
+        line = _QUOTED_OR_KEYWORD.sub(lambda found: _flag(found[1], found[2]) if found[1] else found[0], line)
+    if line.isprintable():
+        return line
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 
 def _flag(name: str, value: str) -> str:

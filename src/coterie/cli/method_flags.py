@@ -3,65 +3,41 @@
 import inspect
 import json
 import typing
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from coterie.cli.flags import Command, with_flags
 from coterie.cli.node_values import NODE_PARAMETERS
-from coterie.core.graph import Graph
-from coterie.core.inputs import SLICE_COLUMNS
-from coterie.core.parameters import Parameter
-from coterie.core.registry import Method
 
-_PREFIX = "method_"
+if TYPE_CHECKING:
+    from coterie.core.parameters import Parameter
+    from coterie.core.registry import Method
+
+PREFIX = "method_"
 # The command gives these to every method, and --time and --layer to the reader.
 _SHARED = ("weight", "seed", "threads")
 
 
-def with_method_flags(command: Command, method: Method) -> Command:
-    """Give a command a flag for each parameter of a method, in place of its parameter `texts`."""
-    taken = inspect.signature(command).parameters
-    flags = [
+def flags_of(method: "Method", taken: Collection[str]) -> list[inspect.Parameter]:
+    """Return a flag for each parameter of a method. One whose name is taken is `--method-NAME`."""
+    from coterie.core.inputs import SLICE_COLUMNS
+
+    return [
         _flag(each, method, each.name in taken)
         for each in method.parameters.values()
         if each.name not in (*_SHARED, SLICE_COLUMNS.get(method.takes))
     ]
 
-    def gather(**texts: Any) -> dict[str, Any]:
-        return {name.removeprefix(_PREFIX): text for name, text in texts.items() if text is not None}
 
-    return with_flags(command, "texts", flags, gather)
-
-
-def plain_arguments(method: Method, texts: Mapping[str, Any]) -> dict[str, Any]:
-    """Read and check the values that need no graph, so that a slip is told before a long read."""
-    arguments = {}
-    for name, text in texts.items():
-        if name not in NODE_PARAMETERS:
-            parameter = method.parameters[name]
-            arguments[name] = parameter.check(_value_of(text, parameter), method.name)
-    return arguments
+def value_of(text: str | bool, parameter: "Parameter", owner: str) -> Any:
+    """Return the checked value of a flag that names no nodes."""
+    return parameter.check(_read(text, parameter), owner)
 
 
-def node_arguments(texts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
-    """Read the values that name nodes."""
-    return {
-        name: NODE_PARAMETERS[name].read(text, graph)
-        for name, text in texts.items()
-        if name in NODE_PARAMETERS
-    }
-
-
-def node_files(texts: Mapping[str, Any]) -> list[str]:
-    """List the values that may name files, which an output must not replace."""
-    return [text for name, text in texts.items() if name in NODE_PARAMETERS]
-
-
-def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parameter:
-    name = (_PREFIX + parameter.name if clashes else parameter.name).replace("_", "-")
+def _flag(parameter: "Parameter", method: "Method", clashes: bool) -> inspect.Parameter:
+    name = (PREFIX + parameter.name if clashes else parameter.name).replace("_", "-")
     spellings = [f"--{name}"]
     kinds = set(_types_in(parameter.annotation)) - {type(None)}
     is_switch = kinds == {bool}
@@ -78,7 +54,7 @@ def _flag(parameter: Parameter, method: Method, clashes: bool) -> inspect.Parame
         rich_help_panel=f"Parameters of {method.name}",
     )
     return inspect.Parameter(
-        _PREFIX + parameter.name,
+        PREFIX + parameter.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=inspect.Parameter.empty if parameter.required else None,
         annotation=Annotated[(bool if is_switch else str) | None, option],
@@ -107,7 +83,7 @@ def _metavar(kinds: set[Any]) -> str:
     return "INTEGER" if kinds == {int} else "NUMBER" if kinds <= {int, float} else "VALUE"
 
 
-def _value_of(text: str | bool, parameter: Parameter) -> Any:
+def _read(text: str | bool, parameter: "Parameter") -> Any:
     """Read "none", "true", a number, JSON or a list with commas; other text stays as it is."""
     kinds = set(_types_in(parameter.annotation))
     if isinstance(text, bool) or text in kinds or kinds - {type(None)} == {str}:
@@ -126,6 +102,6 @@ def _value_of(text: str | bool, parameter: Parameter) -> Any:
 def _scalar(text: str) -> Any:
     words = {"none": None, "true": True, "false": False}
     for read in (lambda word: words[word.lower()], int, float, json.loads):
-        with suppress(KeyError, ValueError):
+        with suppress(KeyError, ValueError, RecursionError):
             return read(text)
     return text

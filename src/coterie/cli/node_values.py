@@ -3,21 +3,23 @@
 import csv
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import coterie
 from coterie.core.errors import InputError
-from coterie.core.graph import Graph
-from coterie.readwrite.source import open_source
+
+if TYPE_CHECKING:
+    from coterie.core.graph import Graph
+    from coterie.readwrite.delimited import Table
 
 
 class NodeParameter(NamedTuple):
-    read: Callable[[str, Graph], Any]
+    read: Callable[[str, "Graph"], Any]
     metavar: str
     help: str
 
 
-def _labels_by_text(graph: Graph) -> dict[str, Any]:
+def _labels_by_text(graph: "Graph") -> dict[str, Any]:
     return dict(zip(map(str, graph.nodes), graph.nodes, strict=True))
 
 
@@ -28,7 +30,9 @@ def _label(name: str, labels: dict[str, Any], remedy: str = "") -> Any:
     return labels[name]
 
 
-def _nodes(text: str, graph: Graph) -> list[Any]:
+def _nodes(text: str, graph: "Graph") -> list[Any]:
+    from coterie.readwrite.source import open_source
+
     labels = _labels_by_text(graph)
     from_file = text not in labels and os.path.exists(text)
     lines = [line.strip() for line in open_source(text).text().splitlines()] if from_file else [text]
@@ -39,12 +43,12 @@ def _nodes(text: str, graph: Graph) -> list[Any]:
     return [_label(name, labels, remedy) for row in rows for name in row if name]
 
 
-def _one_node(text: str, graph: Graph) -> Any:
+def _one_node(text: str, graph: "Graph") -> Any:
     found = _nodes(text, graph)
     return found[0] if len(found) == 1 else found
 
 
-def _membership(path: str, graph: Graph) -> Any:
+def _membership(path: str, graph: "Graph") -> Any:
     # A start from an earlier graph may hold nodes that have since gone.
     found = coterie.as_clustering(coterie.readwrite.read_clustering(path, graph, drop_unknown=True))
     if not found.node_coverage:
@@ -52,19 +56,24 @@ def _membership(path: str, graph: Graph) -> Any:
     return found
 
 
-def _fixed(text: str, graph: Graph) -> Any:
+def _fixed(text: str, graph: "Graph") -> Any:
     if text not in _labels_by_text(graph) and os.path.exists(text):
         return coterie.readwrite.read_clustering(text, graph)
     return _nodes(text, graph)
 
 
-def _numbers_by_node(text: str, graph: Graph) -> list[Any]:
-    if text in graph.node_attributes:
-        return graph.node_attributes[text].tolist()
+def _table(path: str) -> "Table":
     from coterie.interop.columns import ReadOptions
     from coterie.readwrite.delimited import read_table
+    from coterie.readwrite.source import open_source
 
-    table = read_table(open_source(text), ReadOptions())
+    return read_table(open_source(path), ReadOptions())
+
+
+def _numbers_by_node(text: str, graph: "Graph") -> list[Any]:
+    if text in graph.node_attributes:
+        return graph.node_attributes[text].tolist()
+    table = _table(text)
     if table.frame.width != 2:
         raise table.file.error("give a row for each node, with its name and a number.")
     names, cells = table.frame
@@ -75,14 +84,12 @@ def _numbers_by_node(text: str, graph: Graph) -> list[Any]:
     return [values[str(label)] for label in graph.nodes]
 
 
-def _categories(text: str, graph: Graph) -> Any:
+def _categories(text: str, graph: "Graph") -> Any:
     from coterie.interop.categories import own_categories
-    from coterie.interop.columns import ReadOptions
-    from coterie.readwrite.delimited import read_table
 
     if text in own_categories(graph) or not os.path.exists(text):
         return [text] if text in own_categories(graph) else [name.strip() for name in text.split(",")]
-    table = read_table(open_source(text), ReadOptions()).frame
+    table = _table(text).frame
     labels, first = _labels_by_text(graph), "node" if "node" in table.columns else table.columns[0]
     names = list(map(str, table[first]))
     if len(set(names)) < len(names):

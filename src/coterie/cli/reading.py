@@ -1,13 +1,12 @@
 """The flags of the commands that read a graph, or a file of communities."""
 
-import inspect
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 import coterie
-from coterie.cli.flags import Command, with_flags
+from coterie.cli.flags import FlagGroup
 from coterie.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def _option(flag: str, help: str, metavar: str | None = None) -> Any:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(FlagGroup):
     """The options of `read_graph`, as flags."""
 
     source: Annotated[
@@ -77,13 +76,8 @@ class Reading:
         return graph
 
 
-def reads_graph(command: Command) -> Command:
-    """Give a command the reading flags, in place of its parameter `reading: Reading`."""
-    return with_flags(command, "reading", list(inspect.signature(Reading).parameters.values()), Reading)
-
-
 @dataclass(frozen=True)
-class Memberships:
+class Memberships(FlagGroup):
     """The options of `read_clustering`, as flags."""
 
     node: Annotated[
@@ -112,9 +106,3 @@ class Memberships:
                 "--node, --community and --drop-unknown describe a second file; name it after the graph, "
                 "or name the graph's file twice if the communities are in it."
             )
-
-
-def reads_clustering(command: Command) -> Command:
-    """Give a command the flags of a file of communities, in place of `memberships: Memberships`."""
-    flags = list(inspect.signature(Memberships).parameters.values())
-    return with_flags(command, "memberships", flags, Memberships)

@@ -1,18 +1,115 @@
-"""Checks on where a command is to write, made before it does the work."""
+"""Where a command writes. Each place is checked before the work is done."""
 
 import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
+import typer
+
+from coterie.cli.flags import FlagGroup
+from coterie.cli.messages import say, say_notes
 from coterie.core.errors import InputError
 
+if TYPE_CHECKING:
+    import polars as pl
 
-def check_output(output: str, *inputs: str) -> None:
-    """Refuse an output whose folder is missing, or that would replace one of the inputs."""
-    path = Path(output).expanduser()
+_BINARY_FORMATS = ("parquet", "xlsx")
+
+
+def check_output(output: str, *inputs: str | None) -> None:
+    """Refuse an output that cannot be written, or that would replace one of the inputs."""
     if output == "-":
         return
+    path = Path(os.path.realpath(os.path.expanduser(output)))
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {output!r}; name a file in a folder that exists.")
-    for given in (os.path.expanduser(each) for each in inputs):
-        if os.path.isfile(path) and os.path.isfile(given) and path.samefile(given):
-            raise InputError(f"Writing {output!r} would replace the input; choose another name.")
+    if os.path.exists(output) and not path.is_file():  # A pipe or a device.
+        return
+    if not all(os.access(each, os.W_OK) for each in (path.parent, path) if each.exists()):
+        raise InputError(f"Cannot write {output!r}: it or its folder is read-only; choose another place.")
+    if any(_is_same_file(path, given) for given in inputs if given is not None):
+        raise InputError(f"Writing {output!r} would replace the input; choose another name.")
+
+
+def _is_same_file(path: Path, given: str) -> bool:
+    with suppress(OSError):  # One of them is no file.
+        return os.path.samestat(path.stat(), os.stat(0 if given == "-" else os.path.expanduser(given)))
+    return False
+
+
+@dataclass(frozen=True)
+class ResultOutput(FlagGroup):
+    """Where communities go."""
+
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .tsv, .json, .parquet, .xlsx, .graphml or .gexf file.",
+            show_default="standard output",
+        ),
+    ] = "-"
+    output_format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of what the extension says.")
+    ] = None
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")] = (
+        False
+    )
+
+    def check(self, *inputs: str | None) -> None:
+        from coterie.readwrite.clusterings import OUTPUT_FORMATS
+        from coterie.readwrite.output import output_format
+
+        check_output(self.output, *inputs)
+        format = output_format(self.output, self.output_format, OUTPUT_FORMATS)
+        if self.output == "-" and format in _BINARY_FORMATS and sys.stdout.isatty():
+            raise InputError(f"{format} is not text; write it to a file with -o.")
+
+    def write(self, found: Any) -> None:
+        """Write a result, and tell its summary or only its notes."""
+        from coterie.readwrite.clusterings import write_clustering
+
+        found.notes += write_clustering(found, self.output, format=self.output_format)
+        if self.quiet:
+            say_notes(found.notes)
+        else:
+            say(found.summary())
+
+
+@dataclass(frozen=True)
+class TableOutput(FlagGroup):
+    """Where a table goes, if anywhere."""
+
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Also write the table, as csv, tsv, parquet or xlsx."
+        ),
+    ] = None
+
+    @property
+    def takes_stdout(self) -> bool:
+        return self.output == "-"
+
+    @property
+    def stream_for_text(self) -> TextIO:
+        return sys.stderr if self.takes_stdout else sys.stdout
+
+    def check(self, *inputs: str | None) -> None:
+        if self.output is not None:
+            from coterie.readwrite.output import output_format
+            from coterie.readwrite.table_output import TABLE_FORMATS
+
+            check_output(self.output, *inputs)
+            output_format(self.output, None, TABLE_FORMATS)
+
+    def write(self, table: "pl.DataFrame") -> list[str]:
+        """Write the table, and return notes on what had to change."""
+        from coterie.readwrite.table_output import write_table
+
+        return [] if self.output is None else write_table(table, self.output)

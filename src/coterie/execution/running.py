@@ -28,6 +28,11 @@ def count_workers(threads: int | None) -> int:
     return _THREADS.check(threads, "A parallel run") or available_cores()
 
 
+def check_address(scheduler: str) -> None:
+    if ":" not in scheduler:
+        raise InputError(f"A scheduler's address has the form tcp://HOST:PORT, not {scheduler!r}.")
+
+
 def open_pool(executor: Executor, threads: int | None = None) -> AbstractContextManager[Pool]:
     """Return the pool that a caller's `executor` stands for. The caller's own client or pool stays open."""
     size = count_workers(threads)

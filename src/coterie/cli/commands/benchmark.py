@@ -1,21 +1,19 @@
 """`coterie benchmark`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from coterie.cli.messages import say
-from coterie.cli.scoring import Output, check_table_output
-from coterie.cli.writing import check_output
+from coterie.cli.messages import say, say_notes
+from coterie.cli.writing import TableOutput, check_output
 from coterie.core.errors import InputError
 
 
 def benchmark(
     study: Annotated[str, typer.Argument(metavar="STUDY", help="A TOML file of methods, graphs and scores.")],
     *,
-    output: Output = None,
+    output: TableOutput,
     ranks: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the ranks by the first score, as .md or .tex.")
     ] = None,
@@ -36,30 +34,29 @@ def benchmark(
     """Run methods on graphs, score them and print their ranks. The table of -o has a row a run."""
     from coterie.benchmark.runner import run
     from coterie.benchmark.study_file import StudyFile
-    from coterie.readwrite.table_output import write_table
+    from coterie.execution.running import check_address
 
     file = StudyFile(study)
-    check_table_output(output, study, *file.inputs)
+    output.check(study, *file.inputs)
     if ranks is not None:
         check_output(ranks, study, *file.inputs)
         if Path(ranks).suffix not in (".md", ".tex"):
             raise InputError(f"Cannot write ranks to {ranks!r}; name a file that ends in .md or .tex.")
-    if scheduler is not None and ":" not in scheduler:
-        raise InputError(f"A scheduler's address has the form tcp://HOST:PORT, not {scheduler!r}.")
+    if scheduler is not None:
+        check_address(scheduler)
     arguments = file.arguments()
     arguments["store"] = store or arguments["store"]
     runs = run(**arguments, retry=retry, threads=threads, executor=scheduler)
 
     say(repr(runs))
-    for note in [] if output is None else write_table(runs.to_frame(), output):
-        say(f"Note: {note}")
+    say_notes(output.write(runs.to_frame()))
     if runs.to_frame()["seconds"].is_null().all():
         raise InputError("Every run failed.")
     for score in runs.scores:
         try:
-            say(runs.rank(score).to_markdown(), sys.stderr if output == "-" else sys.stdout)
+            say(runs.rank(score).to_markdown(), output.stream_for_text)
         except InputError as error:
-            say(f"Note: {error}")
+            say_notes([str(error)])
     if ranks is not None:
         first = runs.rank()
         (first.to_latex if ranks.endswith(".tex") else first.to_markdown)(ranks)

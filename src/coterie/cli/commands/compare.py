@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coterie.cli.reading import Memberships, Reading, reads_clustering, reads_graph
-from coterie.cli.scoring import AsJson, Output, Scores, check_table_output, show
+from coterie.cli.reading import Memberships, Reading
+from coterie.cli.scoring import AsJson, Scores, show
+from coterie.cli.writing import TableOutput
+from coterie.core.errors import InputError
 
 if TYPE_CHECKING:
     from coterie.core.nodes import Nodes
 
 
-@reads_graph
-@reads_clustering
 def compare(
     first: Annotated[str, typer.Argument(metavar="FIRST", help="A result.")],
     second: Annotated[str, typer.Argument(metavar="SECOND", help="Another result, or the ground truth.")],
@@ -25,7 +25,7 @@ def compare(
     ] = False,
     scores: Scores = None,
     as_json: AsJson = False,
-    output: Output = None,
+    output: TableOutput,
     graph_file: Annotated[
         str | None, typer.Option("--graph", metavar="FILE", help="The graph, for a file of one label a node.")
     ] = None,
@@ -35,7 +35,11 @@ def compare(
     """Compare two clusterings, by every measure that is valid for them."""
     from coterie import evaluation, readwrite
 
-    check_table_output(output, first, second, graph_file or first)
+    if graph_file is None and reading != Reading():
+        raise InputError(
+            "The flags that read a graph are for the file of --graph; name it, or leave them out."
+        )
+    output.check(first, second, graph_file)
     graph = None if graph_file is None else reading.graph(graph_file)
     found = readwrite.read_clustering(first, graph, drop_unknown=memberships.drop_unknown)
     truth = memberships.read(second, graph)

@@ -4,13 +4,12 @@ from typing import Annotated
 
 import typer
 
-from coterie.cli.detecting import ThreadsFlag
-from coterie.cli.reading import GraphFile, Memberships, Reading, reads_clustering, reads_graph
-from coterie.cli.scoring import AsJson, Output, Scores, check_table_output, show
+from coterie.cli.flags import ThreadsFlag
+from coterie.cli.reading import GraphFile, Memberships, Reading
+from coterie.cli.scoring import AsJson, Scores, show
+from coterie.cli.writing import TableOutput
 
 
-@reads_graph
-@reads_clustering
 def evaluate(
     file: GraphFile,
     clustering: Annotated[str, typer.Argument(metavar="CLUSTERING", help="A result or a ground truth.")],
@@ -18,7 +17,7 @@ def evaluate(
     per_community: Annotated[bool, typer.Option("--per-community", help="Give a row a community.")] = False,
     scores: Scores = None,
     as_json: AsJson = False,
-    output: Output = None,
+    output: TableOutput,
     threads: ThreadsFlag = None,
     memberships: Memberships,
     reading: Reading,
@@ -26,7 +25,7 @@ def evaluate(
     """Score a clustering on its graph, by every measure that is valid for it."""
     from coterie import evaluation
 
-    check_table_output(output, file, clustering)
+    output.check(file, clustering)
     graph = reading.graph(file)
     found = memberships.read(clustering, graph)
     report = evaluation.evaluate(graph, found, scores=scores or None, threads=threads)

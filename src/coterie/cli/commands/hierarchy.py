@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from coterie.cli import detecting
-from coterie.cli.reading import GraphFile, Reading, reads_graph
+from coterie.cli.flags import SeedFlag, ThreadsFlag
+from coterie.cli.reading import GraphFile, Reading
+from coterie.cli.writing import ResultOutput
 
 
-@reads_graph
 def hierarchy(
     file: GraphFile,
     *,
@@ -16,18 +16,14 @@ def hierarchy(
     resolution: Annotated[
         float, typer.Option(metavar="NUMBER", help="Larger values give smaller communities.")
     ] = 1.0,
-    output: detecting.ResultOutput = "-",
-    output_format: detecting.OutputFormat = None,
-    seed: detecting.SeedFlag = 0,
-    threads: detecting.ThreadsFlag = None,
-    quiet: detecting.Quiet = False,
+    output: ResultOutput,
+    seed: SeedFlag = 0,
+    threads: ThreadsFlag = None,
     reading: Reading,
 ) -> None:
     """Find communities inside communities, down to a size. Write JSON to `update` them later."""
     from coterie import ensemble
 
-    format = detecting.result_format(output, output_format, file)
-    tree = ensemble.hierarchy(
-        reading.graph(file), max_size, resolution=resolution, seed=seed, threads=threads
-    )
-    detecting.deliver(tree, output, format, quiet)
+    output.check(file)
+    graph = reading.graph(file)
+    output.write(ensemble.hierarchy(graph, max_size, resolution=resolution, seed=seed, threads=threads))

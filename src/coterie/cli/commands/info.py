@@ -3,8 +3,8 @@
 import sys
 from typing import TYPE_CHECKING
 
-from coterie.cli.messages import say
-from coterie.cli.reading import GraphFile, Reading, reads_graph
+from coterie.cli.messages import say, say_notes
+from coterie.cli.reading import GraphFile, Reading
 
 if TYPE_CHECKING:
     from coterie.core.graph import Graph
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 _NODES_SHOWN = 5
 
 
-@reads_graph
 def info(file: GraphFile, *, reading: Reading) -> None:
     """Show what a file holds, which columns were used, and what was merged."""
     graph = reading.graph(file)
     facts = [f"{name + ':':<17}{value}" for name, value in _facts(graph).items() if value]
-    say("\n".join([*facts, *(f"Note: {note}" for note in graph.notes)]), sys.stdout)
+    say("\n".join(facts), sys.stdout)
+    say_notes(graph.notes, sys.stdout)
 
 
 def _facts(graph: "Graph") -> dict[str, str]:

@@ -1,32 +1,18 @@
 """`coterie report`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from coterie.cli.detecting import (
-    DEFAULT_METHOD,
-    Algorithm,
-    SeedFlag,
-    ThreadsFlag,
-    for_named_method,
-    method_and_arguments,
-)
-from coterie.cli.flags import Command
+from coterie.cli.choosing import Choice
+from coterie.cli.flags import SeedFlag, ThreadsFlag
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments, node_files
-from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading, reads_clustering, reads_graph
+from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading
 from coterie.cli.writing import check_output
 from coterie.core.errors import InputError
 
 
-def tailored(arguments: list[str]) -> Command:
-    return for_named_method(report, arguments)
-
-
-@reads_graph
-@reads_clustering
 def report(
     file: GraphFile,
     clustering: EarlierResult = None,
@@ -34,7 +20,6 @@ def report(
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="The HTML file, or - for standard output.")
     ],
-    algorithm: Algorithm = DEFAULT_METHOD,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The heading.", show_default="from the file's name")
     ] = None,
@@ -45,19 +30,18 @@ def report(
     threads: ThreadsFlag = None,
     memberships: Memberships,
     reading: Reading,
-    texts: dict[str, Any],
+    choice: Choice,
 ) -> None:
     """Write one HTML file that shows and explains the communities, and works offline."""
     from coterie import viz
 
-    if clustering is not None and (texts or algorithm != DEFAULT_METHOD):
+    if clustering is not None and choice.is_made:
         raise InputError("Give either a file of communities or a method with its flags, not both.")
     memberships.require_file(clustering)
-    method, arguments = method_and_arguments(algorithm, texts, reading)
-    check_output(output, file, clustering or file, *node_files(texts))
-    graph = reading.graph(file)
+    check_output(output, file, clustering, *choice.files)
+    graph, arguments = choice.read(file, reading)
     if clustering is None:
-        found = method(graph, seed=seed, threads=threads, **arguments, **node_arguments(texts, graph))
+        found = choice.method(graph, seed=seed, threads=threads, **arguments)
     else:
         found = memberships.read(clustering, graph)
     title = title or ("Communities" if file == "-" else f"Communities in {Path(file).name}")

@@ -1,48 +1,37 @@
 """`coterie sweep`."""
 
-import sys
 from typing import Annotated, Any
 
 import typer
 
-from coterie.cli import detecting
-from coterie.cli.flags import Command
+from coterie.cli.choosing import Choice
+from coterie.cli.flags import SeedFlag, ThreadsFlag
 from coterie.cli.messages import say
-from coterie.cli.method_flags import node_arguments, node_files
-from coterie.cli.reading import GraphFile, Reading, reads_graph
-from coterie.cli.scoring import Output, check_table_output
+from coterie.cli.reading import GraphFile, Reading
+from coterie.cli.writing import TableOutput
 
 
-def tailored(arguments: list[str]) -> Command:
-    return detecting.for_named_method(sweep, arguments)
-
-
-@reads_graph
 def sweep(
     file: GraphFile,
     *,
-    algorithm: detecting.Algorithm = detecting.DEFAULT_METHOD,
     resolutions: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="Where to look.", show_default="at every scale")
     ] = None,
     runs: Annotated[int, typer.Option(metavar="N", help="How many seeds to try at each resolution.")] = 4,
-    output: Output = None,
-    seed: detecting.SeedFlag = 0,
-    threads: detecting.ThreadsFlag = None,
+    output: TableOutput,
+    seed: SeedFlag = 0,
+    threads: ThreadsFlag = None,
     reading: Reading,
-    texts: dict[str, Any],
+    choice: Choice,
 ) -> None:
     """Find the resolutions at which communities are stable. The table of -o has a row a resolution."""
-    from coterie import ensemble, readwrite
+    from coterie import ensemble
 
-    method, arguments = detecting.method_and_arguments(algorithm, texts, reading)
-    check_table_output(output, file, *node_files(texts))
-    graph = reading.graph(file)
-    arguments |= node_arguments(texts, graph)
+    output.check(file, *choice.files)
+    graph, arguments = choice.read(file, reading)
     values: Any = None if resolutions is None else resolutions.split(",")
     found = ensemble.resolution_sweep(
-        graph, method, values, runs=runs, seed=seed, threads=threads, **arguments
+        graph, choice.method, values, runs=runs, seed=seed, threads=threads, **arguments
     )
-    if output is not None:
-        found.notes.extend(readwrite.write_table(found.to_frame(), output))
-    say(repr(found), sys.stderr if output == "-" else sys.stdout)
+    found.notes.extend(output.write(found.to_frame()))
+    say(repr(found), output.stream_for_text)
