@@ -92,8 +92,8 @@ def der(data):
 
 
 CASES = {
-    "label_propagation": Case(label_propagation, (*LFR_GRAPHS, *WITH_TRUTH, "cora"), "NMI", 5),
-    "async_fluid": Case(async_fluid, (*LFR_GRAPHS, *WITH_TRUTH), "NMI"),
+    "label_propagation": Case(label_propagation, (*LFR_GRAPHS, *WITH_TRUTH, "cora"), "NMI", 21),
+    "async_fluid": Case(async_fluid, (*LFR_GRAPHS, *WITH_TRUTH), "NMI", 21),
     "spinglass": Case(spinglass, ("lfr-1000", "lfr-10000", "football", "jazz", "power-grid")),
     "eigenvector": Case(eigenvector, (*LFR_GRAPHS, "jazz", "pgp", "ego-facebook")),
     "em": Case(em, (*LFR_GRAPHS, *WITH_TRUTH), "NMI"),

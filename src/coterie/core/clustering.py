@@ -26,6 +26,14 @@ if TYPE_CHECKING:
 _MEASURES = "coterie.evaluation.registry"
 
 Converted = TypeVar("Converted", bound="Clustering")
+Listed = TypeVar("Listed")
+
+
+class CachedCommunities(cached_property[Listed]):
+    """Lists that are built on first use. Scores and tables read the arrays, and would not see a change."""
+
+    def __set__(self, found: object, _: object) -> None:
+        raise AttributeError(f"Communities cannot be replaced; build a new {type(found).__name__}.")
 
 
 class Clustering:
@@ -88,11 +96,6 @@ class Clustering:
         if not name.startswith("_") and (method := resolve_name(f"{_MEASURES}:method_of")(self, name)):
             return method
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "communities":  # Scores and tables read the arrays, and would not see the change.
-            raise AttributeError(f"Communities cannot be replaced; build a new {type(self).__name__}.")
-        super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.details, *resolve_name(f"{_MEASURES}:method_names")()})
@@ -268,7 +271,7 @@ class NodeClustering(Clustering):
     def groups(self) -> Groups:
         return Groups.from_labels(self.labels, int(self.labels.max(initial=-1)) + 1)
 
-    @cached_property
+    @CachedCommunities
     def communities(self) -> list[list[Any]]:
         """Lists of the user's own node labels, largest first."""
         members = self.nodes.take(self.groups.members)

@@ -100,4 +100,5 @@ def as_graph(
 
 def shown_graph(source: GraphLike, graph: Graph) -> GraphLike:
     """Return what a result gives as its `graph`: the caller's own graph object, or ours."""
-    return source if any(is_instance(source, module, "Graph") for module in _KEPT_AS_GIVEN) else graph
+    is_kept = source is graph or any(is_instance(source, module, "Graph") for module in _KEPT_AS_GIVEN)
+    return source if is_kept else graph

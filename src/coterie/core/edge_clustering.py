@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
-from coterie.core.clustering import Clustering, order_by_size
+from coterie.core.clustering import CachedCommunities, Clustering, order_by_size
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
@@ -146,7 +146,7 @@ class EdgeClustering(Clustering):
     def _edges(self) -> list[tuple[Any, Any]]:
         return list(zip(self.nodes.take(self.sources), self.nodes.take(self.targets), strict=True))
 
-    @cached_property
+    @CachedCommunities
     def communities(self) -> list[list[tuple[Any, Any]]]:
         """Lists of pairs of the user's own node labels, largest first."""
         edges = list(map(self._edges.__getitem__, self.edge_groups.members.tolist()))

@@ -34,6 +34,11 @@ def check_duplicates(duplicates: Duplicates) -> None:
         raise InputError(f"duplicates is 'sum' or None, not {duplicates!r}.")
 
 
+def asks_for_weights(weight: Weight) -> bool:
+    """Tell a choice of weights from the default and from None, which a job without weights can take."""
+    return weight != OWN_WEIGHTS if isinstance(weight, str) else weight is not None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """An immutable network. Get one from `read_graph`, `as_graph` or `Graph.from_edges`.

@@ -16,7 +16,7 @@ from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError, suggest
 from coterie.core.frames import FrameLibrary, to_library
-from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
+from coterie.core.graph import OWN_WEIGHTS, Graph, Weight, asks_for_weights
 from coterie.core.inputs import READERS, SLICE_COLUMNS, Takes, example_of
 from coterie.core.layers import Layers
 from coterie.core.parameters import Parameter, parameters_of, respell
@@ -32,6 +32,7 @@ Isolated: TypeAlias = Literal["alone", "model", "uncovered"]
 
 _BUILT_IN = "coterie.algorithms"
 _ENTRY_POINTS = "coterie.methods"
+_UNCHANGING = frozenset({int, float, bool, str, type(None)})
 _methods: dict[str, "Method"] = {}
 
 
@@ -99,7 +100,7 @@ class Method(Registered):
     def __call__(self, *positional: Any, **named: Any) -> Clustering:
         given = self.bind(positional, named)
         source, weight = given.pop("graph"), given.get("weight", OWN_WEIGHTS)
-        arguments = self.check(given)
+        arguments = self._checked(given)
         read = resolve_name(READERS[self.takes]) if self.takes in READERS else None
         graph = read(source, weight, arguments) if read else convert(source, weight)
         if isinstance(graph, Layers):
@@ -141,15 +142,12 @@ class Method(Registered):
 
     def check(self, named: Mapping[str, Any]) -> dict[str, Any]:
         """Return a checked value for every parameter, with defaults filled in and a seed drawn."""
-        given = respell(self.name, named, self._accepted)
-        if not isinstance(given.get("randomize"), bool | str | None):  # CDlib's way to seed louvain.
-            given["seed"] = given.pop("randomize")
-        weight = given.get("weight")
-        if (
-            not self.weighted
-            and weight is not None
-            and not (isinstance(weight, str) and weight == OWN_WEIGHTS)
-        ):
+        return self._checked(respell(self.name, named, self._accepted))
+
+    def _checked(self, given: dict[str, Any]) -> dict[str, Any]:
+        if "randomize" in given and not isinstance(given["randomize"], bool | str | None):
+            given["seed"] = given.pop("randomize")  # CDlib's way to seed louvain.
+        if not self.weighted and asks_for_weights(given.get("weight")):
             raise InputError(
                 f"{self.name} has no weighted form; leave out weight, or use a method such as leiden."
             )
@@ -157,7 +155,7 @@ class Method(Registered):
         for name, parameter in self.parameters.items():
             if name not in given and parameter.required:
                 raise InputError(f"{self.name} needs a value for {name!r}. {parameter.help}".strip())
-            arguments[name] = parameter.check(given.get(name, parameter.default), self.name)
+            arguments[name] = parameter.check(given[name], self.name) if name in given else parameter.default
         if self.stochastic:
             arguments["seed"] = resolve_seed(arguments["seed"])
         return arguments
@@ -182,6 +180,8 @@ class Method(Registered):
 
 def _plain(value: Any) -> Any:
     """Copy an argument for the record, so that later changes by the caller do not reach it."""
+    if type(value) in _UNCHANGING:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Clustering):

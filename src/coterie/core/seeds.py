@@ -65,7 +65,7 @@ def resolve_seed(given: object) -> int:
         return next(stream)
     if given is None:
         return secrets.randbits(31) if _default is None else _default
-    if isinstance(given, numbers.Integral) and 0 <= int(given) < 2**63:
+    if isinstance(given, (int, numbers.Integral)) and 0 <= int(given) < 2**63:  # `int` alone is quick.
         return int(given)
     if isinstance(given, np.random.Generator | np.random.RandomState):
         return int.from_bytes(given.bytes(4), "little")

@@ -15,7 +15,7 @@ from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError, suggest
 from coterie.core.frames import FrameLibrary, to_library
-from coterie.core.graph import OWN_WEIGHTS, Weight
+from coterie.core.graph import OWN_WEIGHTS, asks_for_weights
 from coterie.core.parameters import Parameter, Threads, parameters_of, respell
 from coterie.core.registry import Registered
 from coterie.evaluation.contingency import Contingency
@@ -146,7 +146,8 @@ class Measure(Registered):
         if self.role == "comparison":
             return self.on(Contingency.of(first, second), **options)
         summary, weight = options.pop("summary", True), options.pop("weight", OWN_WEIGHTS)
-        self._refuse_unused_weights(weight)
+        if not self.weighted and asks_for_weights(weight):
+            raise InputError(f"{self.name} has no weighted form; leave out weight.")
         value = self.on(Statistics(first, second, weight, options.pop("threads", None)), **options)
         return value.values.tolist() if self.per_community and not summary else summarize(value)
 
@@ -181,10 +182,6 @@ class Measure(Registered):
             ).arguments
         except TypeError as error:
             raise InputError(f"Call {self.name}{self.signature}: {error}.") from None
-
-    def _refuse_unused_weights(self, weight: Weight) -> None:
-        if not (self.weighted or weight is None or (isinstance(weight, str) and weight == OWN_WEIGHTS)):
-            raise InputError(f"{self.name} has no weighted form; leave out weight.")
 
 
 def summarize(value: Terms | float) -> FitnessResult:

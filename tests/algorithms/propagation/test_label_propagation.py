@@ -30,7 +30,7 @@ def test_no_node_is_outvoted(graph, seed):
 @pytest.mark.parametrize("random_rounds", [0, 200])
 def test_a_mesh_full_of_ties_settles(monkeypatch, random_rounds):
     monkeypatch.setattr(module, "_ROUNDS_WITH_RANDOM_TIES", random_rounds)
-    monkeypatch.setattr(module, "_NODES_A_CALL", 100)
+    monkeypatch.setattr(module, "_ARCS_A_CALL", 100)
     mesh = nx.grid_2d_graph(30, 30)
     found = label_propagation(mesh, seed=1)
     assert found.n_communities > 5

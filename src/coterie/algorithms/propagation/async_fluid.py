@@ -10,7 +10,7 @@ from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
-from coterie.core.groups import number_by_size
+from coterie.core.groups import numbers_and_sizes
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.parameters import Count, Seed, check_group_count
 from coterie.core.progress import Progress
@@ -20,6 +20,7 @@ from coterie.kernels.draws import random_below, random_bits, shuffle
 from coterie.kernels.tally import Tally, add, take
 
 _LEAST_SHARE = 0.1  # Of the mean community size, for a component to get a fluid of its own.
+_ARCS_A_CALL = 2**24
 
 
 class _Fluids(NamedTuple):
@@ -67,12 +68,12 @@ def async_fluid(graph: Graph, k: Count, *, max_sweeps: Count = 100, seed: Seed =
     check_group_count("async_fluid", k, graph.n_nodes)
     roots, order = components(graph.csr), np.arange(graph.n_nodes, dtype=np.uint32)
     shuffle(order, seed)
-    if not roots.any():
+    if not np.count_nonzero(roots):
         fluids, converged = _spread(graph.csr, order, k, max_sweeps, seed)
         return NodeClustering.from_labels(graph, fluids.labels, converged=converged)
 
-    parts, n_parts = number_by_size(roots)
-    n_wet = _count_wet(np.bincount(parts), k)
+    parts, sizes = numbers_and_sizes(roots)
+    n_parts, n_wet = sizes.size, _count_wet(sizes, k)
     order = order[parts[order] < n_wet]
     firsts = np.unique(parts[order], return_index=True)[1]
     order = np.concatenate((order[firsts], np.delete(order, firsts)))
@@ -97,12 +98,12 @@ def _spread(csr: Csr, order: Ids, k: int, max_sweeps: int, seed: Seed) -> tuple[
     """Spread fluids from the first k nodes of `order` over the rest, and tell whether they came to rest."""
     fluids = _Fluids(np.full(csr.n_nodes, k, np.uint32), np.ones(k + 1), np.zeros(csr.n_nodes, np.float32))
     fluids.labels[order[:k]], fluids.sizes[k] = np.arange(k), np.inf
-    tally = Tally.empty(k + 1)
+    tally, sweeps_a_call = Tally.empty(k + 1), 1 + _ARCS_A_CALL // (csr.neighbors.size + csr.n_nodes)
     with Progress("Spreading fluids", max_sweeps) as progress:
-        for sweep in range(max_sweeps):
-            if not _sweep(csr, order, fluids, tally, seed, sweep):
+        for first in range(0, max_sweeps, sweeps_a_call):
+            if _settle(csr, order, fluids, tally, seed, first, min(first + sweeps_a_call, max_sweeps)):
                 return fluids, True
-            progress.advance()
+            progress.advance(sweeps_a_call)
     _flood(csr, fluids.labels, k, order)
     return fluids, False
 
@@ -132,6 +133,15 @@ def _densest(csr: Csr, node: int, fluids: _Fluids, tally: Tally, seed: int) -> n
 
 
 @tight_kernel
+def _settle(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int, first: int, last: int) -> bool:
+    """Run the sweeps from `first` up to `last`, and tell whether one moved no node."""
+    sweep = first
+    while sweep < last and _sweep(csr, order, fluids, tally, seed, sweep):
+        sweep += 1
+    return sweep < last
+
+
+@inline
 def _sweep(csr: Csr, order: Ids, fluids: _Fluids, tally: Tally, seed: int, sweep: int) -> int:
     """Apply the rule to the nodes in a fresh random order, and count the moves."""
     shuffle(order, np.int64(random_bits(random_bits(seed, 0), 2 * sweep)))

@@ -1,6 +1,6 @@
 """Asynchronous label propagation."""
 
-import itertools
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,8 +18,11 @@ from coterie.kernels.draws import random_below, random_bits, shuffle
 from coterie.kernels.tally import Tally, add, take
 
 _ROUNDS_WITH_RANDOM_TIES = 200
-_NODES_A_CALL = 2**19
+_ARCS_A_CALL = 2**24
 _TIE = 1 - 1e-9
+
+# The round, the turn in it, and how many nodes are due in it and are queued for the next.
+_Place: TypeAlias = tuple[int, int, int, int]
 
 
 @algorithm()
@@ -47,22 +50,15 @@ def label_propagation(graph: Graph, weight: Weight = "weight", *, seed: Seed = N
     [[0, 1, 2], [3, 4, 5]]
     """
     csr, n_nodes = graph.csr.normalized(), graph.n_nodes
-    labels, waiting = np.arange(n_nodes, dtype=np.uint32), np.ones(n_nodes, np.bool_)
-    queue, next_queue = np.arange(n_nodes + 1, dtype=np.uint32), np.empty(n_nodes + 1, np.uint32)
-    tally, n_queued = Tally.empty(n_nodes, np.float64), n_nodes
-    shuffle(queue[:n_nodes], seed)
+    labels, has_voted = np.arange(n_nodes, dtype=np.uint32), np.zeros(n_nodes, np.bool_)
+    due, queue = labels.copy(), np.empty(n_nodes + 1, np.uint32)
+    tally = Tally.empty(n_nodes, np.float64)
+    shuffle(due, seed)
+    place, limits, is_done = (0, 0, n_nodes, 0), (_ROUNDS_WITH_RANDOM_TIES, _ARCS_A_CALL), False
     with Progress("Propagating labels") as progress:
-        for round_number in itertools.count():
-            # Once a tie keeps a label, each move adds weight inside labels, so the moves must end.
-            rules = (round_number >= _ROUNDS_WITH_RANDOM_TIES, seed, round_number)
-            order, n_queued = queue[:n_queued], 0
-            for first in range(0, order.size, _NODES_A_CALL):
-                part = order[first : first + _NODES_A_CALL]
-                n_queued += _visit(csr, part, labels, waiting, next_queue[n_queued:], tally, *rules)
-                progress.advance()
-            if not n_queued:
-                break
-            queue, next_queue = next_queue, queue
+        while not is_done:
+            place, is_done = _propagate(csr, labels, has_voted, due, queue, tally, seed, limits, place)
+            progress.advance()
     return NodeClustering.from_labels(graph, components(csr, within=labels))
 
 
@@ -82,29 +78,42 @@ def _majority(csr: Csr, node: int, labels: Ids, tally: Tally, keep_tie: bool, st
 
 
 @tight_kernel
-def _visit(
+def _propagate(
     csr: Csr,
-    order: Ids,
     labels: Ids,
-    waiting: Flags,
+    has_voted: Flags,
+    due: Ids,
     queue: Ids,
     tally: Tally,
-    keep_ties: bool,
     seed: int,
-    round_number: int,
-) -> int:
-    """Relabel nodes in order, queue those that a change may have outvoted, and count them."""
-    stream, n_queued = random_bits(random_bits(seed, 0), round_number), np.uint64(0)
-    for turn in range(order.size):
-        prefetch_rows(csr, order, turn)
-        node = order[turn]
-        waiting[node] = False
-        label = _majority(csr, node, labels, tally, keep_ties, stream)
-        if label != labels[node]:
-            labels[node] = label
-            for arc in range(*arc_range(csr, node)):
-                neighbor = queue[n_queued] = csr.neighbors[arc]
-                woken = (labels[neighbor] != label) & ~waiting[neighbor]
-                waiting[neighbor] |= woken
-                n_queued += np.uint64(woken)
-    return int(n_queued)
+    limits: tuple[int, int],
+    place: _Place,
+) -> tuple[_Place, bool]:
+    """Relabel the nodes that are due, and queue for the next round those that a change may have outvoted.
+
+    Return the place to go on from, and whether no node is left.
+    """
+    round_number, turn, n_due, n_queued = place
+    rounds_with_random_ties, arcs_left = limits
+    while n_due and arcs_left > 0:
+        # Once a tie keeps a label, each move adds weight inside labels, so the moves must end.
+        keep_ties = round_number >= rounds_with_random_ties
+        stream = random_bits(random_bits(seed, 0), round_number)
+        while turn < n_due and arcs_left > 0:
+            prefetch_rows(csr, due, turn)
+            node, turn = due[turn], turn + 1
+            start, end = arc_range(csr, node)
+            has_voted[node], arcs_left = True, arcs_left - np.int64(end - start)
+            label = _majority(csr, node, labels, tally, keep_ties, stream)
+            if label != labels[node]:
+                labels[node] = label
+                for arc in range(start, end):
+                    neighbor = queue[np.uint64(n_queued)] = csr.neighbors[arc]
+                    woken = (labels[neighbor] != label) & has_voted[neighbor]
+                    has_voted[neighbor] ^= woken
+                    n_queued += woken
+        if turn == n_due:
+            for entry in range(n_queued):
+                due[entry] = queue[entry]
+            round_number, turn, n_due, n_queued = round_number + 1, 0, n_queued, 0
+    return (round_number, turn, n_due, n_queued), n_due == 0
