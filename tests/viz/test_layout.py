@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 
 from coterie import algorithms
+from coterie.core.progress import listening
 from coterie.viz.layout import place_discs
 from coterie.viz.palette import PALETTE, ink_on
 from coterie.viz.placement import Placement
@@ -51,6 +52,20 @@ def test_a_ring_of_cliques_is_untangled():
     around = centers - centers.mean()
     turns = np.angle(np.roll(around, 1) / around)
     assert abs(np.sign(turns).sum()) == 40
+
+
+def test_the_layout_shows_progress():
+    reports = []
+    with listening(lambda *report: reports.append(report)):
+        placed(*ring())
+    assert (reports[0], reports[-1]) == (("Laying out", 4, 160), ("Laying out", 160, 160))
+
+
+def test_a_large_grid_keeps_its_neighbors_close():
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(30, 30))
+    found = placed(grid, [list(grid)])
+    lengths = np.abs(found.points[found.sources] - found.points[found.targets])
+    assert lengths.mean() < 1.1 * np.sqrt(np.pi)  # Each node has an area of pi.
 
 
 def test_the_seed_fixes_the_layout_and_the_unit_of_weights_does_not_matter():

@@ -1,11 +1,14 @@
 import html
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import coterie
 from coterie import InputError, algorithms, evaluation, viz
 from coterie.viz.page import document
+from coterie.viz.page.content import content_of
+from coterie.viz.scene import Scene
 from tests.support import karate
 from tests.viz.pictures import odd_graph
 
@@ -54,6 +57,20 @@ def test_the_page_says_why_it_has_no_verdict(graph, reason):
 def test_every_kind_of_result_has_a_report(method):
     found = getattr(algorithms, method)(karate())
     assert f"{method} found {found.n_communities} communities" in viz.report_html(found, assess=False)
+
+
+def test_the_map_has_the_edges_of_each_community_or_an_even_sample():
+    graph = nx.gnm_random_graph(150, 8000, seed=1)
+    cover = [range(120), range(100, 140), range(135, 149), [149]]
+    content = content_of(Scene(graph, [list(each) for each in cover]), [])
+    members = np.split(content["members"], content["starts"][1:-1])
+    places = np.split(np.reshape(content["edges"]["ends"], (-1, 2)), content["edges"]["starts"][1:-1])
+    for nodes, ends, count in zip(members, places, content["edges"]["counts"], strict=True):
+        inside = set(map(frozenset, graph.subgraph(nodes).edges))
+        listed = set(map(frozenset, nodes[ends].tolist()))
+        assert listed <= inside
+        assert (count, len(listed)) == (len(inside), min(len(inside), 2000))
+    assert places[0].mean() == pytest.approx(60, abs=4)
 
 
 def test_refusals_leave_an_earlier_file_alone(found, tmp_path, monkeypatch):

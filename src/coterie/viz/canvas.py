@@ -4,7 +4,7 @@ import functools
 import io
 import os
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Annotated, Any, TypeAlias
@@ -26,7 +26,8 @@ from coterie.readwrite.output import write_bytes
 Destination: TypeAlias = str | os.PathLike[str] | None
 Size: TypeAlias = tuple[float, float]
 
-INK, FAINT_INK, RULE = "#222222", "#555555", "#e3e3e3"
+INK, FAINT_INK, GREY, RULE = "#222222", "#555555", "#707070", "#e3e3e3"
+MOST_VECTOR_MARKS = 5000  # More would make a PDF or SVG file slow to open.
 _DOTS_AN_INCH = 200
 _CAPTION_POINTS = 8
 _Inches: TypeAlias = Annotated[float, Ge(1), Le(100)]
@@ -121,6 +122,16 @@ def set_title(ax: Axes, title: str) -> None:
 def wrapped(ax: Axes, text: str, points: float) -> str:
     """Break a text of this size into lines about as wide as the axes."""
     return textwrap.fill(text, max(24, int(size_in_points(ax)[0] / (0.53 * points))))
+
+
+def applying(notes: Mapping[str, object]) -> list[str]:
+    """Keep the notes whose condition holds."""
+    return [note for note, applies in notes.items() if applies]
+
+
+def mid_sentence(name: str) -> str:
+    """Lower the first letter of an axis's name, unless it starts an abbreviation."""
+    return name if name[:2].isupper() else name[:1].lower() + name[1:]
 
 
 def set_caption(ax: Axes, notes: Iterable[str]) -> Text:

@@ -13,7 +13,7 @@ from coterie.core.convert import GraphLike
 from coterie.core.errors import counted
 from coterie.core.parameters import Parameter
 from coterie.viz import marks
-from coterie.viz.canvas import Destination, Size, add_legend, drawing, set_caption, set_title
+from coterie.viz.canvas import GREY, Destination, Size, add_legend, applying, drawing, set_caption, set_title
 from coterie.viz.labels import Labeler, frame
 from coterie.viz.network import write_weights
 from coterie.viz.scene import Scene
@@ -96,9 +96,9 @@ def plot_community_graph(
         heaviest = 7 if is_few else 4
         widths = 0.35 + heaviest * weights / weights.max(initial=1e-300) if show_edge_widths else 1
         links = _routes(centers, radii / labeler.scale, first, second)
-        marks.add_lines(ax, links, colors=[("#707070", 0.5)], linewidths=widths)
+        marks.add_lines(ax, links, colors=[(GREY, 0.5)], widths=widths)
         overlaps = _routes(centers, radii / labeler.scale, sharing // scene.n_shown, sharing % scene.n_shown)
-        marks.add_lines(ax, overlaps, colors="black", linewidths=0.8, linestyles=":")
+        marks.add_lines(ax, overlaps, colors="black", widths=0.8, linestyles=":")
         marks.draw_nodes(ax, centers, radii, colors)
         labeler.avoid(centers, radii)
         for place in range(scene.n_shown * plot_labels):
@@ -144,7 +144,7 @@ def _notes(
         "Dotted lines join communities that share nodes.": n_dotted,
         f"They are the {n_dotted:,} largest of {n_sharing:,} overlaps.": n_dotted < n_sharing,
     }
-    return [*(sentence for sentence, applies in sentences.items() if applies), *scene.notes]
+    return [*applying(sentences), *scene.notes]
 
 
 def _key_sizes(scene: Scene) -> list[int]:
@@ -156,7 +156,7 @@ def _key_sizes(scene: Scene) -> list[int]:
 
 def _add_size_key(ax: Axes, sizes: list[int], radii: Any) -> None:
     if sizes:
-        style: dict[str, Any] = {"marker": "o", "linestyle": "", "fillstyle": "none", "color": "#707070"}
+        style: dict[str, Any] = {"marker": "o", "linestyle": "", "fillstyle": "none", "color": GREY}
         room = max(2.0, radii.max() / 4)  # A legend's lengths count in its font size.
         rings = [Line2D([], [], markersize=2 * radius, **style) for radius in radii]
         add_legend(

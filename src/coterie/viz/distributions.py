@@ -10,9 +10,11 @@ from coterie.core.arrays import Floats
 from coterie.core.coerce import ClusteringLike
 from coterie.viz.canvas import (
     INK,
+    MOST_VECTOR_MARKS,
     Destination,
     add_legend,
     drawing,
+    mid_sentence,
     set_caption,
     set_categories,
     style_chart,
@@ -105,9 +107,9 @@ def plot_com_properties_relation(
     x_name, y_name = score_name(com_fitness_x), score_name(com_fitness_y)
     all_x, all_y = np.concatenate(xs), np.concatenate(ys)
     look: dict[str, Any] = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidths": 0}
-    look |= {"rasterized": all_x.size > 5000, **kwargs}
+    look |= {"rasterized": all_x.size > MOST_VECTOR_MARKS, **kwargs}
     with drawing(ax, path, (7, 4.2)) as ax:
-        style_chart(ax, f"{y_name} against {x_name[0].lower()}{x_name[1:]}", x_name, y_name)
+        style_chart(ax, f"{y_name} against {mid_sentence(x_name)}", x_name, y_name)
         dots = [
             ax.scatter(x, y, **series_style(index) | look)
             for index, (x, y) in enumerate(zip(xs, ys, strict=True))

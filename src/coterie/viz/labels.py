@@ -1,5 +1,7 @@
 """Names on a map, each where it covers no other name and no node."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Text
@@ -45,7 +47,7 @@ class Labeler:
         self._take(points * self.scale, (0.85 + 0.85j) * radii.astype(np.complex128))
 
     def inside(
-        self, name: object, point: complex, radius: float, color: str, size: float, below: str = ""
+        self, name: object, point: complex, radius: float, color: Any, size: float, below: str = ""
     ) -> bool:
         """Write a name on a disc of this colour if it fits, and a line below it if that fits too."""
         text, half = self._text(name, point, size, color=ink_on(color))

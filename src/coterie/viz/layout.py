@@ -3,18 +3,19 @@
 A disc of `n` nodes has the radius `sqrt(n)`, so that every node has the same room.
 """
 
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.groups import Groups
+from coterie.core.progress import Progress
 from coterie.viz.stress import Points, embed, separate
 
 NODE_ROOM = 1.4  # About the least distance between two nodes.
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_TERMS = 40_000  # Up to its square root, a community is laid out by all its pairs.
+_TERMS = 10_000  # Up to its square root, a community is laid out by all its pairs.
 _LEAST_PIVOTS = 40
 _SPOTS_AT_ONCE = 128
 
@@ -87,10 +88,12 @@ def _settle(targets: Points, radii: Floats) -> Points:
 def place_members(adjacency: csr_array, groups: Groups, rng: np.random.Generator) -> Points:
     """Return a point in the unit disc for each entry of `groups`, by the edges inside its group."""
     points = np.zeros(groups.members.size, complex)
-    for group in np.flatnonzero(groups.sizes() > 1):
-        span = slice(*groups.starts[group : group + 2])
-        members = groups.members[span]
-        points[span] = _fill_disc(adjacency[members][:, members], rng)
+    with Progress("Laying out", points.size) as progress:
+        for start, end in pairwise(groups.starts.tolist()):
+            members = groups.members[start:end]
+            if members.size > 1:
+                points[start:end] = _fill_disc(adjacency[members][:, members], rng)
+            progress.advance(members.size)
     return points
 
 

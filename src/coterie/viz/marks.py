@@ -13,24 +13,28 @@ from scipy.spatial import ConvexHull
 
 from coterie.core.arrays import Array, Floats
 from coterie.core.edge_clustering import EdgeClustering, pair_keys
+from coterie.viz.canvas import GREY, MOST_VECTOR_MARKS
 from coterie.viz.placement import Placement
 from coterie.viz.stress import Points
 
-_GREY = "#707070"
 _MOST_ARROWS = 600
-_MOST_VECTOR_MARKS = 5000  # More would make a PDF or SVG file slow to open.
 
 
 def as_pairs(points: Points) -> Floats:
     return np.stack((points.real, points.imag), axis=-1)
 
 
-def add_lines(ax: Axes, *corners: Points, **style: Any) -> None:
+def _once_if_alike(widths: Floats | float) -> Any:
+    """Matplotlib prepares each width of a list in Python."""
+    distinct = np.unique(widths)
+    return distinct if distinct.size == 1 else widths
+
+
+def add_lines(ax: Axes, *corners: Points, widths: Floats | float, **style: Any) -> None:
     """Draw lines through their first corners, their second ones and so on."""
     segments: Any = as_pairs(np.column_stack(corners))
-    lines = LineCollection(
-        segments, zorder=1, clip_on=False, rasterized=len(segments) > _MOST_VECTOR_MARKS, **style
-    )
+    style |= {"zorder": 1, "clip_on": False, "rasterized": len(segments) > MOST_VECTOR_MARKS}
+    lines = LineCollection(segments, linewidths=_once_if_alike(widths), **style)
     lines.set_in_layout(False)
     ax.add_collection(lines, autolim=False)
 
@@ -55,7 +59,7 @@ def draw_edges(ax: Axes, placed: Placement, radii: Floats, scale: float, by_weig
     is_inside = (homes == placed.homes[placed.targets]) & (homes < placed.scene.n_shown)
     is_inside &= not isinstance(found, EdgeClustering)
     palette = to_rgba_array(placed.colors)
-    colors = np.where(is_inside[:, None], 0.8 * palette[homes], to_rgba(_GREY))
+    colors = np.where(is_inside[:, None], 0.8 * palette[homes], to_rgba(GREY))
     colors[:, 3] = np.where(is_inside, 0.6, np.clip(2.4 / max(1, np.sum(~is_inside)) ** 0.38, 0.04, 0.55))
     is_negative = placed.weights < 0
     for picked, dashes in (
@@ -68,19 +72,19 @@ def draw_edges(ax: Axes, placed: Placement, radii: Floats, scale: float, by_weig
             starts[picked],
             ends[picked],
             colors=colors[picked],
-            linewidths=widths[picked],
+            widths=widths[picked],
             linestyles=dashes,
         )
     if isinstance(found, EdgeClustering):
         edges, places, lows, highs = _slices(_edge_shares(placed, found))
         along = (ends - starts)[edges]
-        starts_of, style = starts[edges], {"colors": palette[places], "linewidths": 1.5 * widths[edges]}
+        starts_of, style = starts[edges], {"colors": palette[places], "widths": 1.5 * widths[edges]}
         add_lines(ax, starts_of + lows * along, starts_of + highs * along, **style)
     if placed.scene.graph.directed and n_edges <= _MOST_ARROWS:
         heading = np.exp(1j * np.angle(ends - starts)) / scale
         tips = ends - heading * radii[placed.targets]
         heads = tips[:, None] - np.outer(heading * (3 + 2 * widths), (0, 1 + 0.35j, 1 - 0.35j))
-        ax.add_collection(PolyCollection(list(as_pairs(heads)), facecolors=_GREY, zorder=2), autolim=False)
+        ax.add_collection(PolyCollection(list(as_pairs(heads)), facecolors=GREY, zorder=2), autolim=False)
 
 
 def _edge_shares(placed: Placement, found: EdgeClustering) -> csr_array:
@@ -106,17 +110,19 @@ def _slices(shares: csr_array) -> tuple[Array, Array, Floats, Floats]:
     return rows, shares.indices, lows, lows + parts
 
 
-def draw_nodes(ax: Axes, points: Points, radii: Floats, colors: Sequence[str], rim: str = "white") -> None:
+def draw_nodes(
+    ax: Axes, points: Points, radii: Floats, colors: Floats | Sequence[str], rim: str = "white"
+) -> None:
     ax.scatter(
         points.real,
         points.imag,
         np.square(2 * radii),
         to_rgba_array(colors),
         edgecolors=rim,
-        linewidths=np.clip(0.12 * (radii - 1), 0, 0.8).tolist(),
+        linewidths=_once_if_alike(np.clip(0.12 * (radii - 1), 0, 0.8)),
         zorder=3,
         clip_on=False,
-        rasterized=points.size > _MOST_VECTOR_MARKS,
+        rasterized=points.size > MOST_VECTOR_MARKS,
     )
 
 
@@ -131,7 +137,7 @@ def draw_pies(ax: Axes, points: Points, radii: Floats, shares: csr_array, colors
         edgecolors="white",
         linewidths=0.4 if points.size < 300 else 0,
         zorder=4,
-        rasterized=rows.size > _MOST_VECTOR_MARKS,
+        rasterized=rows.size > MOST_VECTOR_MARKS,
     )
     ax.add_collection(wedges, autolim=False)
 

@@ -18,6 +18,7 @@ from coterie.core.progress import Progress
 from coterie.viz.canvas import (
     Destination,
     Size,
+    applying,
     drawing,
     literal,
     printable,
@@ -93,7 +94,7 @@ def plot_adjacency(
         ax.grid(False)
         ax.spines[:].set(visible=True, color="#999999")
         ax.set(xlim=(0, n_nodes), ylim=(n_nodes, 0))
-        set_caption(ax, [*(note for note, applies in notes.items() if applies), *scene.notes])
+        set_caption(ax, [*applying(notes), *scene.notes])
     return ax
 
 

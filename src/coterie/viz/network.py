@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from coterie.core.arrays import Flags, Floats
@@ -18,6 +19,7 @@ from coterie.viz.canvas import (
     Destination,
     Size,
     add_legend,
+    applying,
     drawing,
     printable,
     set_caption,
@@ -162,13 +164,13 @@ def _draw(ax: Axes, placed: Placement, look: _Look) -> None:
         _add_legend(ax, placed, is_narrow)
     caption = set_caption(ax, [*notes, _unnamed(points.size, points.size) * is_named])  # To reserve its room.
     labeler = Labeler(ax)
-    radii = node_radii(
+    radii = _node_radii(
         look.node_size,
         scene.graph.nodes.take(placed.nodes),
         labeler.scale * placed.room * (0.2 if is_named and not are_short else 0.42),
         scene.adjacency.sum(axis=1)[placed.nodes] if look.node_sizes else None,
     )
-    colors = ["white" if of_edges else placed.colors[home] for home in placed.homes]
+    colors = to_rgba_array(["white"] * len(placed.colors) if of_edges else placed.colors)[placed.homes]
     marks.draw_edges(ax, placed, radii, labeler.scale, look.edge_widths)
     marks.draw_nodes(ax, points, radii, colors, "#444444" if of_edges else "white")
     if is_pie.any():
@@ -202,14 +204,14 @@ def _key(placed: Placement, look: _Look, is_pie: Flags, has_legend: bool) -> lis
         "Larger nodes have more weight on their edges.": look.node_sizes,
         "Wider edges have more weight.": look.edge_widths,
     }
-    return [sentence for sentence, applies in sentences.items() if applies]
+    return applying(sentences)
 
 
 def _unnamed(n_named: int, n_nodes: int) -> str:
     return f"Names fit for {n_named:,} of {n_nodes:,} nodes."
 
 
-def node_radii(node_size: Any, labels: list[Any], fitting: float, amounts: Floats | None) -> Floats:
+def _node_radii(node_size: Any, labels: list[Any], fitting: float, amounts: Floats | None) -> Floats:
     """Return radii in points, for the areas that the caller gave or else the radius that fits."""
     radii = np.full(len(labels), np.clip(fitting, 0.5, _LARGEST_RADIUS))
     if node_size is not None:
@@ -266,7 +268,7 @@ def _tag_communities(labeler: Labeler, placed: Placement, radii: Floats) -> None
 
 
 def _name_nodes(
-    labeler: Labeler, placed: Placement, names: list[str], radii: Floats, colors: list[str], within: Flags
+    labeler: Labeler, placed: Placement, names: list[str], radii: Floats, colors: Floats, within: Flags
 ) -> int:
     """Name the nodes, the best connected of every community first, and count those that fit."""
     ranks = np.arange(len(names)) - placed.groups.starts[placed.homes]

@@ -7,10 +7,20 @@ from annotated_types import Gt, Lt
 from matplotlib.axes import Axes
 from scipy.stats import studentized_range
 
+from coterie.core.arrays import Floats
 from coterie.core.errors import InputError
 from coterie.core.parameters import Parameter
 from coterie.evaluation.ranking import Ranking
-from coterie.viz.canvas import INK, Destination, drawing, literal, printable, set_caption, set_title
+from coterie.viz.canvas import (
+    INK,
+    Destination,
+    drawing,
+    literal,
+    mid_sentence,
+    printable,
+    set_caption,
+    set_title,
+)
 from coterie.viz.palette import PALETTE
 from coterie.viz.scores import score_name
 
@@ -42,7 +52,7 @@ def plot_critical_difference(
     n_left, top = (count + 1) // 2, 0.9 + 0.45 * len(bars)
     with drawing(ax, path, (7.5, 1.9 + 0.24 * (top + n_left))) as ax:
         score = getattr(ranking, "score", None)
-        by = f" by {score_name(score)[0].lower()}{score_name(score)[1:]}" if score else ""
+        by = f" by {mid_sentence(score_name(score))}" if score else ""
         set_title(ax, f"Mean rank{by} (1 is best)")
         ax.set(xlim=(1, count), ylim=(top + n_left - 0.4, 0), yticks=[])
         ax.set_xticks(range(1, count + 1, 1 + count // 20))
@@ -93,7 +103,7 @@ def critical_difference(n_methods: int, n_criteria: int, alpha: float) -> float:
     return float(quantile * np.sqrt(n_methods * (n_methods + 1) / (12 * n_criteria)))
 
 
-def _alike(ranks: np.typing.NDArray[np.float64], critical: float) -> list[tuple[int, int]]:
+def _alike(ranks: Floats, critical: float) -> list[tuple[int, int]]:
     """Return the first and last place of each longest run of ascending ranks within the difference."""
     lasts = np.searchsorted(ranks, ranks + critical) - 1
     is_longest = (np.diff(lasts, prepend=-1) > 0) & (lasts > np.arange(ranks.size))

@@ -12,7 +12,7 @@ from coterie.core.jit import tight_kernel
 
 Points: TypeAlias = NDArray[np.complex128]
 
-_SWEEPS = 60
+_SWEEPS, _SWEEPS_WITH_PIVOTS = 60, 20
 
 
 def embed(lengths: csr_array, n_pivots: int, rng: np.random.Generator) -> Points:
@@ -40,7 +40,7 @@ def embed(lengths: csr_array, n_pivots: int, rng: np.random.Generator) -> Points
 @tight_kernel
 def _majorize(edges: Csr, pivots: Ints, distances: Floats, points: Points) -> None:
     nodes_a_pivot = points.size / pivots.size
-    for _ in range(_SWEEPS):
+    for _ in range(_SWEEPS_WITH_PIVOTS if nodes_a_pivot > 1 else _SWEEPS):
         for node in range(points.size):
             here, wanted, total = points[node], 0j, 0.0
             first = np.int64(edges.indptr[node])

@@ -15,7 +15,15 @@ from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError, counted, suggest
 from coterie.evaluation.registry import measure_of
-from coterie.viz.canvas import Destination, add_legend, drawing, set_caption, set_categories, style_chart
+from coterie.viz.canvas import (
+    Destination,
+    add_legend,
+    drawing,
+    mid_sentence,
+    set_caption,
+    set_categories,
+    style_chart,
+)
 from coterie.viz.palette import series_style
 from coterie.viz.scores import ScoreLike, comparison_score, score_name
 
@@ -128,7 +136,7 @@ def _draw(ax: Axes, table: pl.DataFrame, x_name: str, y_name: str) -> None:
     levels = table["x"].drop_nulls().unique(maintain_order=True)
     levels = levels.sort() if is_scale else levels
     methods = table["method"].unique(maintain_order=True).to_list()
-    style_chart(ax, f"{y_name} by {x_name[0].lower()}{x_name[1:]}", x_name, y_name)
+    style_chart(ax, f"{y_name} by {mid_sentence(x_name)}", x_name, y_name)
     handles = []
     for index, method in enumerate(methods):
         own = levels.to_frame().join(means.filter(method=method), "x", "left", maintain_order="left")

@@ -10,11 +10,18 @@ from coterie.core.arrays import Floats, Ints
 from coterie.core.clustering import Clustering
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import InputError
-from coterie.viz.canvas import Destination, drawing, literal, printable, set_caption, style_chart
+from coterie.viz.canvas import (
+    GREY,
+    Destination,
+    applying,
+    drawing,
+    literal,
+    printable,
+    set_caption,
+    style_chart,
+)
 from coterie.viz.palette import PALETTE
 from coterie.viz.scene import check_count, count_communities
-
-_GREY = "#707070"
 
 
 def plot_dendrogram(
@@ -64,7 +71,7 @@ def plot_dendrogram(
     forks, colors, is_real = [], [], []
     for step, height in enumerate(heights, n_hidden):
         (left, top, color), (right, bottom, _) = (places[child] for child in children[step])
-        color = color if step < tree.n_leaves - n_cut else _GREY
+        color = color if step < tree.n_leaves - n_cut else GREY
         places[tree.n_leaves + step] = height, (top + bottom) / 2, color
         forks.append([(left, top), (height, top), (height, bottom), (right, bottom)])
         colors.append(color)
@@ -85,7 +92,7 @@ def plot_dendrogram(
         )
         if 1 < n_cut < n_branches:
             around = heights[n_branches - n_cut - 1 :][:2]
-            ax.axvline(np.sqrt(around.prod()) if is_log else around.mean(), color=_GREY, ls="--", lw=0.8)
+            ax.axvline(np.sqrt(around.prod()) if is_log else around.mean(), color=GREY, ls="--", lw=0.8)
         ax.set(xscale="log" if is_log else "linear", ylim=(n_branches - 0.3, -0.7))
         ax.set_xlim(base, (heights[-1] or 1) * (1.3 if is_log else 1.03))
         ax.set_yticks(range(n_branches), _tip_names(tree, found, linkage, tips, leaves), fontsize=7.5)
@@ -98,7 +105,7 @@ def plot_dendrogram(
             "The cut lies below them.": n_cut > n_branches,
             "Dotted lines join trees that the method left apart.": not all(is_real),
         }
-        set_caption(ax, [note for note, applies in notes.items() if applies])
+        set_caption(ax, applying(notes))
     return ax
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from coterie.core.arrays import Array
+from coterie.core.arrays import Array, Ints
 from coterie.core.groups import Groups
+from coterie.core.jit import tight_kernel
+from coterie.kernels.draws import random_below
 from coterie.viz.layout import place_members
 from coterie.viz.palette import NEUTRAL
 from coterie.viz.scene import Scene, first_members
@@ -61,22 +63,38 @@ def _coordinates(points: Points) -> dict[str, Any]:
 
 def _inner_edges(scene: Scene, drawn: Groups) -> dict[str, Any]:
     """List the edges among each community's drawn members, with their ends as places in it."""
-    place_of = np.full(scene.graph.n_nodes, -1)
     neighbors = Groups.of(scene.adjacency.indptr, scene.adjacency.indices)
-    degrees, rng = neighbors.sizes(), scene.rng()
-    ends, counts = [np.empty((0, 2), int)], np.zeros(drawn.n_groups, int)
-    for community in np.flatnonzero(drawn.sizes() > 1):
-        members = drawn.members[drawn.starts[community] : drawn.starts[community + 1]]
-        place_of[members] = places = np.arange(members.size)
-        sources = np.repeat(places, degrees[members])
-        targets = place_of[neighbors.members[neighbors.entries_of(members)]]
-        place_of[members] = -1
-        pairs = np.column_stack((sources, targets))[sources < targets]
-        counts[community] = len(pairs)
-        is_few = len(pairs) <= _MOST_EDGES_DRAWN
-        ends.append(pairs if is_few else rng.choice(pairs, _MOST_EDGES_DRAWN, replace=False))
+    sizes, counts = drawn.sizes(), np.zeros(drawn.n_groups, np.int64)
+    ends = np.empty((np.minimum(sizes * (sizes - 1) // 2, _MOST_EDGES_DRAWN).sum(), 2), np.uint16)
+    place_of = np.zeros(scene.graph.n_nodes, np.int64)
+    n_kept = _sample_edges(neighbors, drawn, scene.seed, place_of, ends, counts)
     return {
         "starts": [0, *np.cumsum(np.minimum(counts, _MOST_EDGES_DRAWN)).tolist()],
-        "ends": np.concatenate(ends).ravel().tolist(),
+        "ends": ends[:n_kept].ravel().tolist(),
         "counts": counts.tolist(),
     }
+
+
+@tight_kernel
+def _sample_edges(
+    neighbors: Groups, drawn: Groups, seed: int, place_of: Ints, ends: Array, counts: Ints
+) -> int:
+    """Count each community's edges, keep a uniform sample of them in `ends`, and return how many that is."""
+    n_kept = 0
+    for community in range(counts.size):
+        members = drawn.members[drawn.starts[community] : drawn.starts[community + 1]]
+        for place, node in enumerate(members):
+            place_of[node] = place
+        for place, node in enumerate(members):
+            for neighbor in neighbors.members[neighbors.starts[node] : neighbors.starts[node + 1]]:
+                if place_of[neighbor] > place:
+                    slot = counts[community]
+                    counts[community] += 1
+                    if slot >= _MOST_EDGES_DRAWN:
+                        slot = random_below(seed, slot, slot + 1)
+                    if slot < _MOST_EDGES_DRAWN:
+                        ends[n_kept + slot, 0], ends[n_kept + slot, 1] = place, place_of[neighbor]
+        for node in members:
+            place_of[node] = 0
+        n_kept += min(counts[community], _MOST_EDGES_DRAWN)
+    return n_kept
