@@ -94,7 +94,7 @@ def test_shares_are_renumbered_with_their_communities():
     }
     assert found.to_node_clustering().communities == [["a", "b", "c"], ["d"]]
     assert found.to_partition().communities == [["a", "b"], ["c", "d"]]
-    assert found.to_frame().row(2) == ("c", 0, 0.2)
+    assert found.to_frame().row(2) == ("c", 0, 0.2, 1)
     assert pickle.loads(pickle.dumps(found)).allocation_matrix == found.allocation_matrix
 
 

@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import stat
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -114,6 +115,45 @@ def test_edges_and_shares_come_back_from_a_table(tmp_path):
         assert (type(back), back.allocation_matrix) == (type(found), found.allocation_matrix)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+@pytest.mark.parametrize("graph", [None, nx.path_graph(6)])
+def test_a_share_comes_back_as_a_membership_only_if_it_was_one(suffix, graph, tmp_path):
+    shares = {0: {0: 0.75, 1: 0.25}, 1: {0: 0.5, 1: 0.25, 2: 0.25}, 2: {1: 1}, 5: {1: 0.125}}
+    found = FuzzyNodeClustering([[0, 1, 2], [3, 4]], shares, graph)
+    found.community_ids = np.array([7, 3])
+    write_clustering(found, tmp_path / f"c.{suffix}")
+    back = read_clustering(tmp_path / f"c.{suffix}", graph)
+    assert (back.communities, back.community_ids.tolist()) == ([[0, 1, 2], [3, 4]], [7, 3])
+    assert back.allocation_matrix == found.allocation_matrix
+    assert as_clustering(found.to_frame()).communities == found.communities
+
+
+def test_a_share_of_0_is_no_membership():
+    found = read_text("node;community;share\n1;0;1\n1;1;0\n2;0;0,5\n2;1;0,5\n")
+    assert (found.communities, found.allocation_matrix[1]) == ([[1, 2], [2]], {0: 1})
+
+
+@pytest.mark.parametrize("title", ["Report", "My groups", "Club membership", "Who is, and where"])
+@pytest.mark.parametrize("header", ["node community", "person floor", "person cluster", ""])
+def test_a_title_never_becomes_nodes(title, header):
+    for separator, nodes, communities in product(", \t", ["12345", "abcde"], ["00011", "00112"]):
+        rows = [header.split(), *zip(nodes, communities, strict=True)]
+        table = "".join(f"{separator.join(row)}\n" for row in rows)
+        try:
+            outcome = read_text(f"{title}\n{table}").communities
+        except InputError as error:
+            outcome = str(error)
+        assert outcome == read_text(table).communities or ("title" in outcome and header != "node community")
+
+
+def test_a_title_above_our_table_or_above_lines():
+    assert read_community_csv(io.StringIO("Report,\nnode,community\n1,0\n2,0\n")).communities == [[1, 2]]
+    for lines in ("1,2,3\n4,5\n", "a,b,c\nd,e\n"):
+        with pytest.raises(InputError, match="line 1: 'My report' could be a title"):
+            read_text(f"My report,,\n{lines}")
+        assert ["My report"] in read_text(f"My report,,\n{lines}", format="lines").communities
+
+
 @pytest.mark.parametrize(("suffix", "read"), [("graphml", nx.read_graphml), ("gexf", nx.read_gexf)])
 def test_networkx_reads_the_graph_with_its_communities(suffix, read, tmp_path):
     graph = nx.path_graph(AWKWARD, nx.DiGraph)
@@ -183,6 +223,9 @@ def test_csv_of_cdlib():
         "My groups\n\nId;Label;Modularity Class\r\n1;a;7\r\n2;b;7\r\n3;c;7\r\n4;d;2\r\n5;e;2\r\n6;f;\r\n",
         "person,floor\n1,a\n2,a\n3,a\n4,b\n5,b\n",
         "cluster,node\n0.0,1\n0.0,2\n0.0,3\n1.0,4\n1.0,5\n-1,6\n",
+        "1,0,\n2,0,\n3,0,\n4,1,\n5,1,\n",
+        "Floors\n\nperson,floor\n1,a\n2,a\n3,a\n4,b\n5,b\n",
+        "node,group\n1,0\n2,0\n3,0\nnode,group\n4,1\n5,1\n",
         "1, 2, 3\n4, 5,\n",
         "sep=;\n1;2;3\n4;5\n",
         "1 0 \n2 0 \n3 ０ \n4 1 \n5 1 \n6 NA \n",
@@ -231,6 +274,7 @@ def test_overlaps_of_lfr_and_bare_labels():
         ("1 0\n2 0\n3 1\n4 1\n5", "line 5"),
         ('node,community\n1,0\n"2,0\n3,1\n', "line 3"),
         ("node,community\n1,0\n,0\n", "line 3: the row has no node"),
+        ("node,community\na,1\nb,1\nc,2\nTotal,4\n", "line 5: 'Total' adds up"),
         ("who,where\nann,x\nbob,x\n", "header=True"),
     ],
 )

@@ -238,8 +238,12 @@ def test_a_broken_matrix_is_refused(text, message):
 
 
 def test_the_size_limit_counts_decompressed_bytes():
-    with size_limit(1000), pytest.raises(InputError, match="limit of 1,000 bytes"):
+    with size_limit(1000), pytest.raises(InputError, match=r"limit of 1,000 bytes.* a smaller one"):
         read(gzip.compress(ROWS.encode() * 100))
+
+
+def test_a_short_title_above_rows_of_numbers():
+    assert edges_of(read("My report\t\t\n0\t1\t2.5\n1\t2\t1\n")) == edges_of(read("0 1 2.5\n1 2 1\n"))
 
 
 def test_real_files_give_their_counts():

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from coterie import InputError, read_graph
-from coterie.readwrite import size_limit
+from coterie.readwrite import read_clustering, size_limit
 
 EDGES = [("Source", "Target", "Weight"), ("007", 8, 1e-12), (8, "=x", 0.1234567890123)]
 
@@ -33,6 +33,12 @@ def test_the_sheet_of_edges_is_found_or_asked_for():
     with pytest.raises(InputError, match=r"'Y2023', 'Y2024'.* sheet="):
         read_graph(workbook(Y2023=EDGES, Y2024=EDGES[:2]))
     assert read_graph(workbook(Y2023=EDGES, Y2024=EDGES[:2]), sheet="Y2024").n_edges == 1
+    assert read_clustering(workbook(First=EDGES, Second=[("node", "group"), (1, 0)])).communities == [[1]]
+
+
+def test_the_older_workbook_is_refused_with_a_remedy():
+    with pytest.raises(InputError, match=r"\.xls workbook.* save it as \.xlsx"):
+        read_graph(io.BytesIO(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)))
 
 
 @pytest.mark.parametrize(

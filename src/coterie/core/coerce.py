@@ -1,7 +1,7 @@
 """`as_clustering`: the door through which plain lists, labels and mappings become a clustering."""
 
 from collections.abc import Collection, Iterable
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from coterie.core.arrays import Array, Ints, frozen
 from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.convert import GraphLike, convert, is_instance, shown_graph
 from coterie.core.errors import InputError
+from coterie.core.fuzzy_clustering import IS_MEMBER
 from coterie.core.groups import Groups
 from coterie.core.hierarchy import Hierarchy
 from coterie.core.nodes import Nodes, is_missing, plain_integers
@@ -89,8 +90,10 @@ def _from_table(table: Any, nodes: Nodes | None) -> NodeClustering:
         raise InputError(
             f"A clustering's table needs the columns 'node' and 'community'; this has {list(table.columns)}."
         )
-    members = table["node"].to_list()
-    return _from_memberships(members, table["community"].to_list(), members, nodes)
+    named = table["node"].to_list()
+    listed = table[IS_MEMBER].to_list() if IS_MEMBER in table.columns else [True] * len(named)
+    members, labels = (list(compress(column, listed)) for column in (named, table["community"].to_list()))
+    return _from_memberships(members, labels, named, nodes)
 
 
 def _from_mapping(mapping: Any, nodes: Nodes | None) -> NodeClustering:

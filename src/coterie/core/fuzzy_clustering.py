@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from coterie.core.arrays import Array, Floats, Ints, frozen
+from coterie.core.arrays import Array, Flags, Floats, Ints, frozen
 from coterie.core.clustering import NodeClustering, order_by_size
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
@@ -15,6 +15,8 @@ from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
+
+IS_MEMBER = "is_member"
 
 
 class FuzzyNodeClustering(NodeClustering):
@@ -63,22 +65,25 @@ class FuzzyNodeClustering(NodeClustering):
         shares: Array,
         *,
         strongest_only: bool = False,
+        listed: Flags | None = None,
         **details: Any,
     ) -> Self:
-        """Build a result from a node position, a community number and a positive share a membership.
+        """Build a result from entries of a node position, a community number and a share.
 
-        The crisp communities list every node with a share, or with `strongest_only` each node where
-        its share is largest.
+        The crisp communities hold every entry, or those `listed`, or with `strongest_only` each node
+        where its share is largest.
         """
         found = cls._on(graph, details)
         communities = _distinct(communities)[1]
-        listed = (
-            _strongest(nodes, communities, shares)
-            if strongest_only
-            else Groups.from_labels(nodes, len(found.nodes)).members
-        )
-        entries = Groups.from_labels(communities[listed], int(communities.max(initial=-1)) + 1)
-        found._hold(Groups.of(entries.starts, nodes[listed][entries.members]), nodes, communities, shares)
+        if strongest_only:
+            crisp = _strongest(nodes, communities, shares)
+        else:
+            crisp = Groups.from_labels(nodes, len(found.nodes)).members
+        crisp = crisp if listed is None else crisp[listed[crisp]]
+        entries = Groups.from_labels(communities[crisp], int(communities.max(initial=-1)) + 1)
+        held = slice(None) if shares.all() else shares > 0
+        groups = Groups.of(entries.starts, nodes[crisp][entries.members])
+        found._hold(groups, nodes[held], communities[held], shares[held])
         found.overlap = True
         return found
 
@@ -111,16 +116,29 @@ class FuzzyNodeClustering(NodeClustering):
         return self._lend_origin(NodeClustering.from_labels(self.nodes, labels))
 
     def to_frame(self, library: FrameLibrary = "polars") -> Any:
-        """Return a row a share, `node`, `community` and `share`, in the order of `nodes`."""
+        """Return a row a share, `node`, `community` and `share`, in the order of `nodes`.
+
+        Where `communities` are not simply the nodes with a share, `is_member` is 1 for their members.
+        """
         import polars as pl
 
-        groups, shares = self.allocation
-        rows = Groups.from_labels(groups.members, len(self.nodes)).members
+        (groups, shares), crisp = self.allocation, self.groups
+        owners, members = groups.owners().astype(np.int64), groups.members
+        keys = owners * len(self.nodes) + members
+        crisp_keys = crisp.owners().astype(np.int64) * len(self.nodes) + crisp.members
+        is_member, shareless = np.isin(keys, crisp_keys), ~np.isin(crisp_keys, keys)
+        n_shareless = int(shareless.sum())
+        members = np.append(members, crisp.members[shareless])
+        rows = Groups.from_labels(members, len(self.nodes)).members
+        unlisted = self.community_ids.max(initial=-1) + 1 + np.arange(groups.n_groups - crisp.n_groups)
+        ids = np.append(self.community_ids, unlisted)[np.append(owners, crisp.owners()[shareless])]
         columns = [
-            self.nodes.series("node", groups.members[rows]),
-            pl.Series("community", groups.owners()[rows]),
-            pl.Series("share", shares[rows]),
+            self.nodes.series("node", members[rows]),
+            pl.Series("community", ids[rows]),
+            pl.Series("share", np.pad(shares, (0, n_shareless))[rows]),
         ]
+        if n_shareless or not is_member.all():
+            columns.append(pl.Series(IS_MEMBER, np.append(is_member, np.ones(n_shareless, np.int64))[rows]))
         return to_library(pl.DataFrame(columns), library)
 
 

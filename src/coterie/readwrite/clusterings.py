@@ -17,16 +17,18 @@ from coterie.interop.columns import Column, ReadOptions, listing
 from coterie.readwrite.clustering_json import result_of, write_community_json
 from coterie.readwrite.community_lines import from_lines
 from coterie.readwrite.graphs import FORMATS, detect_format
-from coterie.readwrite.matching import match_labels, onto_graph
-from coterie.readwrite.memberships import (
+from coterie.readwrite.headings import (
     COMMUNITY_WORDS,
-    from_rows,
-    from_table,
-    from_values,
+    REMOVE_TITLE,
+    check_no_title,
+    count_titles,
     header_row,
+    is_usual_header,
     usual_column,
     with_commented_header,
 )
+from coterie.readwrite.matching import match_labels, onto_graph
+from coterie.readwrite.memberships import from_rows, from_table, from_values
 from coterie.readwrite.output import output_format, write_bytes
 from coterie.readwrite.parquet import read_parquet_table
 from coterie.readwrite.rows import Rows, as_stored, find_separator, split_rows
@@ -106,7 +108,7 @@ def read_clustering(
     kind, notes = format or detect_format(file), []
     if kind == "pajek" and file.suffix == ".clu":
         kind = "labels"
-    options = ReadOptions(weight=None, header=header, sheet=sheet)
+    options = ReadOptions(weight=None, header=header)
     document = parse_json(file) if kind == "json" else {}
     if kind == "json" and not (
         isinstance(document, dict) and "nodes" in document and "communities" not in document
@@ -121,7 +123,8 @@ def read_clustering(
         found = from_table(table, file, np.arange(1, table.height + 1), node, community, as_stored)
     else:
         if kind == "excel":
-            file, _, notes = resolve_name("coterie.readwrite.excel:sheet_as_text")(file, options)
+            as_text = resolve_name("coterie.readwrite.excel:sheet_as_text")
+            file, notes = as_text(file, sheet, is_usual_header, "communit|cluster|group")
             rows = split_rows(file, "\t", verbatim=True)
         else:
             rows = with_commented_header(split_rows(file, separator or find_separator(file, spaces=True)))
@@ -129,10 +132,12 @@ def read_clustering(
         layout = kind if kind in _LAYOUTS else "table" if is_table else _layout(rows, file)
         if layout == "table":
             found = from_rows(rows, file, node, community, header)
+        elif layout == "labels":
+            found = _from_labels(rows, file, snapshot)
         else:
-            found = (
-                from_lines(rows, file, snapshot) if layout == "lines" else _from_labels(rows, file, snapshot)
-            )
+            if format != "lines" and graph is None:  # A graph tells a title by not having such a node.
+                check_no_title(rows, file)
+            found = from_lines(rows, file, snapshot)
     found.notes += notes
     try:
         return onto_graph(found, graph, drop_unknown)
@@ -192,18 +197,21 @@ def _layout(rows: Rows, file: Source) -> str:
         raise file.error("the file is empty; give it a community a line, or a node and its community a row.")
     if header_row(rows) is not None:
         return "table"
-    widths = rows.filled.sizes()
+    body = rows[count_titles(rows) :]
+    widths = body.filled.sizes()
     width = Counter(widths.tolist()).most_common(1)[0][0]
-    usual = rows[widths == width]
+    usual = body[widths == width]
     n_firsts, n_lasts = (cells.n_unique() for cells in usual.outer_cells())
-    if width == 2 and n_lasts < len(usual) and (len(usual) == len(rows) or 2 * n_lasts <= len(usual)):
+    is_regular = len(usual) == len(rows)
+    if width == 2 and n_lasts < len(usual) and (is_regular or 2 * n_lasts <= len(usual)):
         return "table"
     repeats = min(n_firsts, n_lasts) < len(usual)
-    if len(usual) < len(rows) or not (repeats or (width == 2 and len(usual) > 1)):
+    if len(usual) < len(body) or not (repeats or (is_regular and width == 2 and len(usual) > 1)):
         return "lines"
     raise file.error(
         "cannot tell what a line holds; say format='lines' for a community, format='table' for a node "
-        "and its community, or format='labels' for the community of each node in turn."
+        "and its community, or format='labels' for the community of each node in turn"
+        + ("." if is_regular else f". If the first line is no community, {REMOVE_TITLE}.")
     )
 
 

@@ -12,9 +12,12 @@ from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
+from coterie.core.fuzzy_clustering import IS_MEMBER
 from coterie.core.groups import Groups
 from coterie.interop.labels import typed_labels
 from coterie.readwrite.guard import guard
+from coterie.readwrite.headings import TITLE_ROWS, count_titles, header_row
+from coterie.readwrite.layout import without_empty_end
 from coterie.readwrite.matching import onto_graph, pairs_as_edges
 from coterie.readwrite.memberships import from_rows
 from coterie.readwrite.output import write_bytes
@@ -44,8 +47,8 @@ def write_community_csv(
         needs_quotes = texts.is_not_null()
     cells = ('"' + texts.str.replace_all('"', '""') + '"').zip_with(needs_quotes, texts).to_list()
     rows = _cut(cells, listed)
-    if rows and is_our_header(rows[0]):  # A community of the nodes "node" and "community".
-        rows[0].reverse()
+    for row in filter(is_our_header, rows[:TITLE_ROWS]):  # A community of the nodes "node" and "community".
+        row.reverse()
     write_bytes("".join(delimiter.join(row) + "\n" for row in rows).encode(), path, compress)
     return notes
 
@@ -79,13 +82,16 @@ def read_community_csv(
         if "closing quote" not in str(error):
             raise
         rows = split_rows(file, delimiter, quotes=False)  # CDlib never quotes, so a name may go on after one.
-    if len(rows) and is_our_header(rows.row(0)):
+    top = header_row(rows)
+    if top is not None and top <= count_titles(rows) and is_our_header(without_empty_end(rows.row(top))):
         return onto_graph(from_rows(rows, file, nodetype=nodetype), graph)
     return onto_graph(from_lines(rows, file, graph, nodetype), graph)
 
 
 def is_our_header(cells: list[str]) -> bool:
-    return any(cells in (header, [*header, "share"]) for header in _OUR_HEADERS)
+    return any(
+        cells in (header, [*header, "share"], [*header, "share", IS_MEMBER]) for header in _OUR_HEADERS
+    )
 
 
 def from_lines(rows: Rows, file: Source, graph: GraphLike, nodetype: NodeType = None) -> Clustering:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ids
+from coterie.core.arrays import Array, Ids
 from coterie.core.errors import counted
 from coterie.core.progress import Progress
 from coterie.interop.columns import ReadOptions
@@ -19,6 +19,7 @@ from coterie.readwrite.layout import (
     find_dialect,
     find_header,
     names_columns,
+    note_on_title,
     without_empty_end,
 )
 from coterie.readwrite.numbers import read_numbers
@@ -67,7 +68,7 @@ def read_table(file: Source, options: ReadOptions) -> Table:
         find_header(rows, dialect.separator == SPACES, options.header) if rows else (0, False)
     )
     if n_titles:
-        notes.append(f"The table starts on line {sample.lines[n_titles]}; what stands above it was skipped.")
+        notes.append(note_on_title(sample.lines[n_titles]))
     body = rows[n_titles + has_header :]
     header = _with_corner(without_empty_end(rows[n_titles]), body) if has_header else None
     width = commonest_width(body) if header is None else len(header)
@@ -79,7 +80,7 @@ def read_table(file: Source, options: ReadOptions) -> Table:
 
     frame, lines = _read_rows(file, data, dialect, start, width, header)
     if header is not None:
-        frame, lines = _without_repeated_header(frame, lines, header, notes)
+        frame, lines = without_repeated_header(frame, lines, header, notes)
         frame.columns = _distinct_names(header)
     if options.comments is None and dialect.comments == ALL_COMMENTS:
         _check_comments(file, data, dialect, start, frame)
@@ -168,9 +169,9 @@ def _check_widths(
     )
 
 
-def _without_repeated_header(
-    frame: pl.DataFrame, lines: Ids, header: Row, notes: list[str]
-) -> tuple[pl.DataFrame, Ids]:
+def without_repeated_header(
+    frame: pl.DataFrame, lines: Array, header: Row, notes: list[str]
+) -> tuple[pl.DataFrame, Array]:
     """Drop the headers that joining files leaves among the rows."""
     named = [(column, name) for column, name in zip(frame, header, strict=True) if name]
     if not named or any(column.dtype != pl.String for column, _ in named):

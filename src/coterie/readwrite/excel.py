@@ -4,7 +4,9 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import fastexcel
 import polars as pl
@@ -15,6 +17,9 @@ from coterie.interop.columns import ReadOptions, usual_ends
 from coterie.readwrite.edge_list import read_delimited
 from coterie.readwrite.source import Source, check_expansion
 
+HeaderTest: TypeAlias = Callable[[Sequence[str]], object]
+
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _BYTES_A_CELL = 8
 _HEADER_ROWS = 30
 _STRING_CELL = r"""\bt\s*=\s*["']s["'][^>]*>\s*<[^>]*>\s*[0-9]+"""
@@ -22,16 +27,20 @@ _CELL_ADDRESS = r"""\br\s*=\s*["']\$?[A-Za-z]*\$?[0-9]+"""
 
 
 def read_excel(file: Source, options: ReadOptions) -> Graph:
-    text, options, notes = sheet_as_text(file, options)
-    graph = read_delimited(text, options)
+    text, notes = sheet_as_text(file, options.sheet, usual_ends, "edge|link")
+    graph = read_delimited(text, replace(options, separator="\t"))
     return replace(graph, source_notes=(*notes, *graph.source_notes))
 
 
-def sheet_as_text(file: Source, options: ReadOptions) -> tuple[Source, ReadOptions, list[str]]:
-    """Return a sheet as delimited text whose lines are its rows, how to read that, and notes."""
+def sheet_as_text(
+    file: Source, sheet: str | None, is_header: HeaderTest, usual_name: str
+) -> tuple[Source, list[str]]:
+    """Return a sheet as text with tabs, whose lines are its rows, and notes."""
     try:
-        book = fastexcel.read_excel(_checked_archive(file) if file.data.startswith(b"PK") else file.data)
-        name = _choose_sheet(book, file, options.sheet)
+        book = fastexcel.read_excel(_checked_archive(file))
+        name = _choose_sheet(book, file, is_header, usual_name) if sheet is None else sheet
+        if name not in book.sheet_names:
+            raise file.error(f"there is no sheet {name!r}; {suggest(str(name), book.sheet_names)}")
         cells = _cells(book, name)
     except (
         fastexcel.FastExcelError,
@@ -45,23 +54,19 @@ def sheet_as_text(file: Source, options: ReadOptions) -> tuple[Source, ReadOptio
         reason = str(error).partition("\n")[0]
         raise file.error(f"this is not a whole workbook ({reason}); save it again as .xlsx.") from None
     text = cells.write_csv(include_header=False, separator="\t") if cells.width else ""
-    notes = (
-        [f"The sheet {name!r} was read; sheet= picks another."]
-        if options.sheet is None and len(book.sheet_names) > 1
-        else []
-    )
-    return (
-        Source(f"{file.name}, sheet {name!r}", file.file_name, text.encode()),
-        replace(options, separator="\t"),
-        notes,
-    )
+    is_guess = sheet is None and len(book.sheet_names) > 1
+    notes = [f"The sheet {name!r} was read; sheet= picks another."] if is_guess else []
+    return Source(f"{file.name}, sheet {name!r}", file.file_name, text.encode()), notes
 
 
 def _checked_archive(file: Source) -> bytes:
     """Return the workbook with errors such as #DIV/0! as text, which the parser would take for empty."""
+    # The older format would let those errors pass, and its size in memory cannot be told beforehand.
+    if file.data.startswith(_OLD_WORKBOOK):
+        raise file.error("an .xls workbook, or one with a password, cannot be read; save it as .xlsx or CSV.")
     archive = zipfile.ZipFile(io.BytesIO(file.data))
     if "[Content_Types].xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
-        raise file.error("only .xlsx and .xls workbooks can be read; save it as .xlsx or CSV.")
+        raise file.error("only .xlsx and .xlsm workbooks can be read; save it as .xlsx or CSV.")
     check_expansion(sum(member.file_size for member in archive.infolist()), file)
     strings = [archive.read(member) for member in archive.namelist() if "sharedstrings" in member.lower()]
     string_sizes = pl.Series(map(len, re.split(rb"<(?:\w+:)?si\b", b"".join(strings))[1:]), dtype=pl.Int64)
@@ -92,24 +97,18 @@ def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("@")) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
 
 
-def _choose_sheet(book: fastexcel.ExcelReader, file: Source, asked: str | None) -> str:
-    """Take the only sheet with content, or the only one that is headed or named like edges."""
-    if asked is not None:
-        if asked not in book.sheet_names:
-            raise file.error(f"there is no sheet {asked!r}; {suggest(str(asked), book.sheet_names)}")
-        return asked
+def _choose_sheet(book: fastexcel.ExcelReader, file: Source, is_header: HeaderTest, usual_name: str) -> str:
+    """Take the only sheet with content, or the only one with the usual header or the usual name."""
     if len(book.sheet_names) == 1:
         return book.sheet_names[0]
     tops = {name: _load(book, name, "string", _HEADER_ROWS).fill_null("") for name in book.sheet_names}
     filled = [name for name, top in tops.items() if not top.is_empty()]
-    headed = [name for name in filled if any(map(usual_ends, tops[name].rows()))]
-    named = [name for name in headed or filled if re.search("edge|link", name, re.IGNORECASE)]
+    headed = [name for name in filled if any(map(is_header, tops[name].rows()))]
+    named = [name for name in headed or filled if re.search(usual_name, name, re.IGNORECASE)]
     for candidates in (filled, headed, named):
         if len(candidates) == 1:
             return candidates[0]
-    raise file.error(
-        f"cannot tell which of the sheets {book.sheet_names} holds the edges; name it with sheet=."
-    )
+    raise file.error(f"cannot tell which of the sheets {book.sheet_names} to read; name it with sheet=.")
 
 
 def _load(

@@ -144,7 +144,9 @@ def find_header(rows: list[Row], by_spaces: bool, header: bool | None) -> tuple[
             if n_like_edges < 3 and _names_ends(row):
                 return position, True
     width = commonest_width(filled[-SAMPLE_ROWS // 2 :])
-    titles = list(takewhile(lambda row: _may_be_title(row, width, by_spaces), filled[:_MAX_TITLE_ROWS]))
+    titles = list(
+        takewhile(lambda row: _may_be_title(row, filled[-1], width, by_spaces), filled[:_MAX_TITLE_ROWS])
+    )
     if len(titles) == len(rows):
         return 0, bool(header)
     first, *body = rows[len(titles) :]
@@ -157,10 +159,15 @@ def find_header(rows: list[Row], by_spaces: bool, header: bool | None) -> tuple[
     return len(titles) if prose else 0, False
 
 
-def _may_be_title(row: Row, width: int, by_spaces: bool) -> bool:
+def note_on_title(first_line: int) -> str:
+    return f"The table starts on line {first_line}; what stands above it was skipped."
+
+
+def _may_be_title(row: Row, last: Row, width: int, by_spaces: bool) -> bool:
     if width > 1 and sum(map(bool, row)) == 1:
         return True
-    return by_spaces and 1 < width < len(row) and not any(map(looks_numeric, row[:3]))
+    is_unlike = len(row) > width or (len(row) < width and all(map(looks_numeric, last)))
+    return by_spaces and width > 1 and is_unlike and not any(map(looks_numeric, row[:3]))
 
 
 def _is_header(first: Row, body: list[Row]) -> bool:

@@ -1,63 +1,28 @@
 """A table with a row a membership: a node, or an edge, and its community."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ints, frozen
+from coterie.core.arrays import Flags, Floats, Ints, frozen
 from coterie.core.clustering import Clustering, NodeClustering, order_by_size
 from coterie.core.edge_clustering import EdgeClustering
 from coterie.core.errors import InputError
-from coterie.core.fuzzy_clustering import FuzzyNodeClustering
+from coterie.core.fuzzy_clustering import IS_MEMBER, FuzzyNodeClustering
 from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
 from coterie.interop.columns import Column, find_column, listing, plain_name
 from coterie.interop.labels import typed_labels
+from coterie.readwrite.delimited import without_repeated_header
+from coterie.readwrite.headings import COMMUNITY_WORDS, NODE_WORDS, find_header, usual_column
+from coterie.readwrite.layout import note_on_title, without_empty_end
 from coterie.readwrite.rows import NodeType, Rows, nodes_of
 from coterie.readwrite.source import Source
 
-# Each in order of preference. `plain_name` has taken off a final "id" or "name".
-_NODE_WORDS = ("node", "vertex", "id", "name", "member", "gene", "protein", "user", "label")
-COMMUNITY_WORDS = (
-    *("community", "communities", "cluster", "modularityclass", "module", "partition", "membership"),
-    *("groundtruth", "truth", "gt", "group", "block", "complex", "class", "club", "category", "label"),
-)
 _NO_NUMBER = ["NA", "N/A", "#N/A", "NULL", "NONE"]
-_TITLE_ROWS = 20
 _MAX_COLUMNS = 1000
-
-
-def usual_column(names: Sequence[str], words: Sequence[str]) -> str | None:
-    """Return the name that comes first among the usual words."""
-    named = {plain_name(name): name for name in reversed(names)}
-    return next((named[word] for word in words if word in named), None)
-
-
-def with_commented_header(rows: Rows) -> Rows:
-    """Make a row of a comment such as "# node_id module flow", if it names the columns below it."""
-    if not len(rows) or len(rows.comment) != rows.widths[0] or header_row(rows) is not None:
-        return rows
-    return headed if header_row(headed := rows.under_comment()) == 0 else rows
-
-
-def header_row(rows: Rows, *asked: Column | None) -> int | None:
-    """Find the row that names a column of communities, below any title or comments."""
-    given = {name.lower() for name in asked if isinstance(name, str) and not name.isdecimal()}
-    width = rows.widths[min(_TITLE_ROWS, len(rows) - 1)] if len(rows) else 0
-    for row, cells in enumerate(rows.head[:_TITLE_ROWS]):
-        names = list(filter(None, cells))
-        if len(names) < 2:
-            continue
-        if given and given <= set(map(str.lower, names)):
-            return row
-        words = set(map(plain_name, names))
-        usual = words & {*_NODE_WORDS, *COMMUNITY_WORDS, "source"}
-        if not given and len(cells) >= width and words & {*COMMUNITY_WORDS} and len(usual) > 1:
-            return row
-    return None
+_TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 
 def from_rows(
@@ -69,14 +34,15 @@ def from_rows(
     nodetype: NodeType = None,
 ) -> Clustering:
     """Read rows of text as a table. Without a header, the node comes first and its community next."""
-    top = None if header is False else header_row(rows, node, community)
-    if top is None and (_has_own_header(rows, file) if header is None else header):
-        top = 0
-    first = 0 if top is None else top + 1
-    body = rows[first:]
-    width = int(rows.widths[top or 0]) if len(rows) else 2
+    n_titles, has_header = find_header(rows, file, header, node, community)
+    body = rows[n_titles + has_header :]
+    # A separator at the end of every row makes no column.
+    width = max(map(len, map(without_empty_end, rows.head[n_titles:])), default=2)
+    width = min(max(width, 2), int(rows.widths[n_titles])) if len(rows) else 2
     if not 2 <= width <= _MAX_COLUMNS:
-        raise file.error(f"a table has 2 to {_MAX_COLUMNS:,} columns; check the separator.", rows.lines[0])
+        raise file.error(
+            f"a table has 2 to {_MAX_COLUMNS:,} columns; check the separator.", rows.lines[n_titles]
+        )
     wrong, longer = body.widths < width, body.widths > width
     starts, entries = body[longer].filled
     wrong[longer] = entries[starts[1:] - 1] >= body.starts[longer] + width
@@ -86,31 +52,20 @@ def from_rows(
             "quote a name that holds the separator, or read a community a line with format='lines'.",
             body.lines[wrong.argmax()],
         )
-    names = list(map(str, range(width))) if top is None else rows.row(top)
+    names = rows.row(n_titles)[:width] if has_header else list(map(str, range(width)))
     columns: dict[str, pl.Series] = {}
     for position, name in enumerate(names):
         columns.setdefault(name, rows.names(body.starts + position))
     # Our writer quotes text and not numbers, which tells the label "8" from 8.
     if nodetype is None and rows.quoted and re.search(rb'"[,\t][0-9.e,\t-]+\s*$', file.data[-100:]):
         nodetype = str
-    return from_table(pl.DataFrame(columns), file, body.lines, node, community, nodetype)
-
-
-def _has_own_header(rows: Rows, file: Source) -> bool:
-    """Tell whether a first row without the usual names is a header."""
-    if len(rows) < 2:
-        return False
-    first, lasts = rows.row(0), rows.cells.gather((rows.starts + rows.widths - 1)[1:])
-    if any(cell.lstrip("-").isdecimal() for cell in first) or (lasts == first[-1]).any():
-        return False
-    sample = zip(*rows.head[1:], strict=False)
-    has_numbers = any(all(cell.lstrip("-").isdecimal() for cell in column) for column in sample)
-    if has_numbers or usual_column(first, (*_NODE_WORDS, *COMMUNITY_WORDS)):
-        return True
-    raise file.error(
-        f"cannot tell whether {listing(first)} is a header; say so with header=True or header=False.",
-        rows.lines[0],
-    )
+    table, lines = pl.DataFrame(columns), body.lines
+    notes = [note_on_title(rows.lines[n_titles])] if n_titles else []
+    if has_header:
+        table, lines = without_repeated_header(table, lines, list(columns), notes)
+    found = from_table(table, file, lines, node, community, nodetype)
+    found.notes += notes
+    return found
 
 
 def from_table(
@@ -121,7 +76,7 @@ def from_table(
     community: Column | None = None,
     nodetype: NodeType = None,
 ) -> Clustering:
-    """Read the columns that are named, or that have the usual names, with `share` if there is one."""
+    """Read the columns that are named or have the usual names, and any `share` and `is_member`."""
     ends, community = _choose_columns(table.columns, file, node, community)
     for end in ends:
         if (empty := table[end].cast(pl.String).fill_null("") == "").any():
@@ -132,6 +87,7 @@ def from_table(
     rows, codes, names = _communities(table[community])
     if table.height and names.is_empty():
         raise file.error(f"the column {community!r} is empty; name the right one with community=.")
+    _check_no_total(table[ends[0]], table[community], file, lines)
     members = np.column_stack([column[rows] for column in positions]).astype(np.int64)
     shares = _shares(table["share"], file, lines)[rows] if "share" in table.columns else None
 
@@ -147,7 +103,11 @@ def from_table(
     elif shares is None:
         found = NodeClustering.from_groups(nodes, groups)
     else:
-        found = FuzzyNodeClustering.from_shares(nodes, groups.members, groups.owners(), shares)
+        listed = shares > 0
+        if IS_MEMBER in table.columns:
+            listed = _flags(table[IS_MEMBER], file, lines)[rows][entries]
+        found = FuzzyNodeClustering.from_shares(nodes, groups.members, groups.owners(), shares, listed=listed)
+        groups = groups.where(listed)
     return _named(found, names.gather(order_by_size(groups)))
 
 
@@ -173,7 +133,7 @@ def _choose_columns(
     ends = [usual_column(others, [word]) for word in ("source", "target")]
     if node is None and community is not None and all(ends):
         return list(map(str, ends)), community
-    node = usual_column(others, _NODE_WORDS) if node is None else node
+    node = usual_column(others, NODE_WORDS) if node is None else node
     if len(names) == 2 and not all(ends):
         node = others[0] if node is None else node
         community = community or names[1 - names.index(node)]
@@ -220,9 +180,26 @@ def _named(found: Clustering, names: pl.Series) -> Clustering:
     return found
 
 
-def _shares(column: pl.Series, file: Source, lines: Ints) -> Any:
-    shares = column.cast(pl.Float64, strict=False)
+def _check_no_total(nodes: pl.Series, communities: pl.Series, file: Source, lines: Ints) -> None:
+    """Refuse a last row in which a spreadsheet has added up the numbers of the communities."""
+    if len(nodes) > 2 and plain_name(str(nodes[-1])) in ("total", "grandtotal", "sum"):
+        numbers = communities.cast(pl.Float64, strict=False)
+        if numbers[-1] == numbers[:-1].sum() and numbers[-1] not in numbers[:-1]:
+            raise file.error(f"{nodes[-1]!r} adds up the rows above it; remove the row.", lines[-1])
+
+
+def _shares(column: pl.Series, file: Source, lines: Ints) -> Floats:
+    texts = column.cast(pl.String).str.replace(",", ".", literal=True)  # A share has no thousands.
+    shares = texts.cast(pl.Float64, strict=False)
     if (bad := ~shares.is_between(0, 1 + 1e-9).fill_null(False)).any():
         row = bad.arg_true()[0]
         raise file.error(f"the share {column[row]!r} is not a number from 0 to 1; correct it.", lines[row])
     return shares.to_numpy()
+
+
+def _flags(column: pl.Series, file: Source, lines: Ints) -> Flags:
+    flags = column.cast(pl.String).str.to_lowercase().replace_strict(_TRUTH, default=None)
+    if flags.has_nulls():
+        row = flags.is_null().arg_true()[0]
+        raise file.error(f"{column.name} is 1 or 0, not {column[row]!r}; correct it.", lines[row])
+    return flags.to_numpy().astype(bool)

@@ -153,7 +153,11 @@ def _read_up_to(file: IO[Any], limit: int, name: str) -> bytes:
 
 def _check_size(n_bytes: int, limit: int, name: str) -> None:
     if n_bytes > limit:
+        # Only the limit on expansion is one that a plain file would pass.
+        remedy = (
+            "use a smaller one" if n_bytes > _max_bytes.get() else "use it without compression, or as CSV"
+        )
         raise InputError(
-            f"{name} holds more than its limit of {limit:,} bytes; split it, or decompress it first."
+            f"{name} holds more than its limit of {limit:,} bytes, counted without compression; {remedy}."
         )
     require_memory(n_bytes, f"Reading {name}", "use a smaller file or a larger machine.")
