@@ -7,6 +7,10 @@ from benchmarks import suites
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suite", choices=[module.name for module in pkgutil.iter_modules(suites.__path__)])
-parser.add_argument("arguments", nargs="*", help="narrow the suite, as its docstring says")
+parser.add_argument("arguments", nargs="*", help="narrow the suite; the word help lists them")
 chosen = parser.parse_args()
-pkgutil.resolve_name(f"benchmarks.suites.{chosen.suite}:main")(*chosen.arguments)
+suite = pkgutil.resolve_name(f"benchmarks.suites.{chosen.suite}")
+if chosen.arguments == ["help"]:
+    print(suite.__doc__)
+else:
+    suite.main(*chosen.arguments)

@@ -4,9 +4,11 @@ import ctypes
 import gc
 import math
 import multiprocessing
+import os
 import re
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 _PROCESS = Path("/proc/self")  # Only Linux can reset a process's peak memory.
 
@@ -22,7 +25,8 @@ _PROCESS = Path("/proc/self")  # Only Linux can reset a process's peak memory.
 class Contender:
     """`run(seed)` is timed; `score(result)` is not, and gives a number or a tuple of them.
 
-    With a `limit` in seconds it runs once, in a child process that is killed at the limit.
+    With a `limit` in seconds it runs once, in a child process that is killed at the limit. The child
+    works in an empty folder and prints nothing.
     """
 
     name: str
@@ -61,30 +65,39 @@ def measure(contender: Contender, seed: int = 0, *, memory: bool = True) -> Meas
     return Measurement(seconds, megabytes, contender.score and contender.score(result))
 
 
-def _measure_or_fail(contender: Contender) -> Measurement:
+def _measure_or_fail(contender: Contender, folder: str) -> Measurement:
+    os.chdir(folder)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Some peers start programs that print.
     try:
         return measure(contender)
     except Exception as error:
         return Measurement(math.nan, failure=type(error).__name__)
 
 
+def _processor_seconds(pid: int) -> float:
+    process = psutil.Process(pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
+
+
 def measure_within_limit(contender: Contender) -> Measurement:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: sender.send(_measure_or_fail(contender)))
+    scratch = tempfile.TemporaryDirectory()
+    child = context.Process(target=lambda: sender.send(_measure_or_fail(contender, scratch.name)))
     child.start()
     sender.close()
     try:
-        return (
-            receiver.recv()
-            if receiver.poll(contender.limit)
-            else Measurement(contender.limit, finished=False)
-        )
+        if receiver.poll(contender.limit):
+            return receiver.recv()
+        if _processor_seconds(child.pid) < 0.02 * contender.limit:  # As when OpenMP ran before the fork.
+            return Measurement(math.nan, failure="hung")
+        return Measurement(contender.limit, finished=False)
     except EOFError:
         return Measurement(math.nan, failure="crashed")
     finally:
         child.kill()
         child.join()
+        scratch.cleanup()
 
 
 def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Measurement]:
@@ -110,6 +123,14 @@ def compare(contenders: Sequence[Contender], repeats: int = 3) -> dict[str, Meas
         )
         for name, each in runs.items()
     }
+
+
+def run_part(parts: Iterable[Callable[..., Any]], name: str, *arguments: Any) -> Any:
+    """Call the part of a suite that has this name."""
+    by_name = {part.__name__: part for part in parts}
+    if name not in by_name:
+        sys.exit(f"Name a part of this suite: {', '.join(by_name)}.")
+    return by_name[name](*arguments)
 
 
 def print_row(*cells: object) -> None:

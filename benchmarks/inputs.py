@@ -15,6 +15,7 @@ from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 
 NETWORKS = Path(__file__).parents[2] / "shared" / "data" / "networks"
+LFR_BOUNDS = {"average_degree": 20, "max_degree": 50, "min_community": 20, "max_community": 100}
 
 
 @dataclass
@@ -32,6 +33,11 @@ class Input:
     def n_nodes(self):
         return int(max(self.sources.max(), self.targets.max())) + 1
 
+    @property
+    def weight(self):
+        """The name of the edge attribute that peers read weights from, if there are any."""
+        return None if self.weights is None else "weight"
+
     @cached_property
     def truth_labels(self):
         labels = np.full(self.n_nodes, -1)
@@ -43,7 +49,7 @@ class Input:
     def coterie(self):
         columns = {} if self.weights is None else {"weight": self.weights}
         records = Records(self.sources, self.targets, columns)
-        return Graph(Nodes(range(self.n_nodes)), records, self.directed, next(iter(columns), None)).checked()
+        return Graph(Nodes(range(self.n_nodes)), records, self.directed, self.weight).checked()
 
     @cached_property
     def scipy(self):
@@ -103,21 +109,31 @@ def _generated(name, generate):
     return np.load(path)
 
 
+def networkit_lfr(n_nodes, mixing):
+    """Return NetworKit's graph within `LFR_BOUNDS`, and its partition."""
+    import networkit
+
+    generator = networkit.generators.LFRGenerator(n_nodes)
+    generator.generatePowerlawDegreeSequence(LFR_BOUNDS["average_degree"], LFR_BOUNDS["max_degree"], -2)
+    generator.generatePowerlawCommunitySizeSequence(
+        LFR_BOUNDS["min_community"], LFR_BOUNDS["max_community"], -1
+    )
+    generator.setMu(mixing)
+    return generator.generate(), generator.getPartition()
+
+
 def lfr(n_nodes, mixing=0.3):
-    """NetworKit's LFR graph with shuffled ids: mean degree 20, at most 50, communities of 20 to 100."""
+    """NetworKit's LFR graph with shuffled ids."""
 
     def generate():
         import networkit
 
         networkit.setNumberOfThreads(1)
         networkit.setSeed(42, False)
-        generator = networkit.generators.LFRGenerator(n_nodes)
-        generator.generatePowerlawDegreeSequence(20, 50, -2)
-        generator.generatePowerlawCommunitySizeSequence(20, 100, -1)
-        generator.setMu(mixing)
-        edges = np.fromiter(generator.generate().iterEdges(), (np.uint32, 2))
+        graph, partition = networkit_lfr(n_nodes, mixing)
+        edges = np.fromiter(graph.iterEdges(), (np.uint32, 2))
         new_id = np.random.default_rng(42).permutation(n_nodes).astype(np.uint32)
-        return {"ends": new_id[edges.T], "ids": new_id, "labels": generator.getPartition().getVector()}
+        return {"ends": new_id[edges.T], "ids": new_id, "labels": partition.getVector()}
 
     name = f"lfr-{n_nodes}-{mixing}"
     arrays = _generated(name, generate)

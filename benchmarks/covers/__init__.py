@@ -17,8 +17,8 @@ class Case:
     ----------
     options
         Arguments for both libraries, or a function of the input that gives them.
-    ours_only, cdlib_only
-        Further arguments for one side.
+    ours_only
+        Further arguments for coterie.
     timed_on
         The input for timing: one on which CDlib finishes.
     limit
@@ -32,7 +32,6 @@ class Case:
     method: str
     options: Options = field(default_factory=dict)
     ours_only: Options = field(default_factory=dict)
-    cdlib_only: Options = field(default_factory=dict)
     timed_on: str = "lfr-10000-0.3"
     limit: float = 30
     inputs: Mapping[str, list[str]] = field(default_factory=dict)

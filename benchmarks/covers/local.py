@@ -1,4 +1,4 @@
-"""Methods that grow communities locally, and BigCLAM. The suite `queries` has single queries."""
+"""Methods that grow communities locally, and BigCLAM. The suite `local` has single queries."""
 
 from benchmarks.covers import Case
 

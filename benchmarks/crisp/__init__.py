@@ -7,6 +7,8 @@ import igraph
 
 from benchmarks.harness import Contender
 from benchmarks.inputs import Input
+from benchmarks.peers import cdlib_method
+from coterie import algorithms
 
 LFR_GRAPHS = ("lfr-1000", "lfr-10000", "lfr-100000")
 
@@ -19,6 +21,21 @@ class Case:
     inputs: Sequence[str] = (*LFR_GRAPHS, "pgp", "ca-condmat")
     quality: str = "Modularity"
     repeats: int = 3
+
+
+def ours(data, name, score, label="coterie", threads=1, **options):
+    graph, method = data.coterie, getattr(algorithms, name)
+    return Contender(label, lambda seed: method(graph, seed=seed, threads=threads, **options), score)
+
+
+def limit_above(data, n_nodes, seconds):
+    """Run a peer once, and not for ever, on a graph of over `n_nodes`."""
+    return seconds if data.n_nodes > n_nodes else None
+
+
+def by_cdlib(data, name, limit, **options):
+    """List CDlib's method, unless the graph is too large for its dense matrices."""
+    return [cdlib_method(data, name, nmi(data), limit, **options)] if data.n_nodes <= 10_000 else []
 
 
 def labels_of(result):
@@ -41,8 +58,7 @@ def labels_of(result):
 
 def modularity(data):
     """Return a score: the modularity of a result, by igraph."""
-    weights = None if data.weights is None else "weight"
-    return lambda result: data.igraph.modularity(labels_of(result), weights)
+    return lambda result: data.igraph.modularity(labels_of(result), data.weight)
 
 
 def nmi(data):

@@ -1,8 +1,10 @@
 """Infomap beside the infomap package and igraph."""
 
-from benchmarks.crisp import LFR_GRAPHS, Case
+from operator import attrgetter
+
+from benchmarks.crisp import LFR_GRAPHS, Case, ours
 from benchmarks.harness import Contender
-from coterie import algorithms
+from benchmarks.peers import igraph_method
 
 INPUTS = (*LFR_GRAPHS, "power-grid", "pgp", "email-enron", "polblogs", "com-dblp")
 
@@ -17,23 +19,13 @@ def _contenders(data, two_level):
     for package in prepared:
         package.add_links(links)
 
-    def ours(seed):
-        return algorithms.infomap(data.coterie, two_level=two_level, seed=seed, threads=1)
-
+    score = attrgetter("codelength")
     contenders = [
-        Contender("coterie", ours, lambda found: found.codelength),
-        Contender("infomap", lambda seed: prepared[seed].run(), lambda result: result.codelength),
+        ours(data, "infomap", score, two_level=two_level),
+        Contender("infomap", lambda seed: prepared[seed].run(), score),
     ]
     if two_level and not data.directed:  # igraph has two levels only, and another directed flow.
-        graph, weight = data.igraph, None if data.weights is None else "weight"
-        contenders.append(
-            Contender(
-                "igraph",
-                lambda _: graph.community_infomap(weight, trials=1),
-                lambda found: found.codelength,
-                20,
-            )
-        )
+        contenders.append(igraph_method(data, "infomap", score, 20, edge_weights=data.weight, trials=1))
     return contenders
 
 

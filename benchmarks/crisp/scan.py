@@ -1,7 +1,7 @@
 """SCAN beside CDlib's."""
 
-from benchmarks.crisp import LFR_GRAPHS, Case, nmi
-from benchmarks.crisp.classic import cdlib_method, ours
+from benchmarks.crisp import LFR_GRAPHS, Case, nmi, ours
+from benchmarks.peers import cdlib_method
 
 _SETTINGS = {"football": {"epsilon": 0.5, "mu": 2}}
 
@@ -10,7 +10,7 @@ def scan(data):
     options = _SETTINGS.get(data.name, {"epsilon": 0.25, "mu": 3})
     return [
         ours(data, "scan", nmi(data), **options),
-        cdlib_method(data, "scan", 25, **options),
+        cdlib_method(data, "scan", nmi(data), 25, **options),
         ours(data, "scan", nmi(data), "coterie, defaults"),
     ]
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Contender, measure, print_header, print_row
+from benchmarks.harness import Contender, measure, print_header, print_row, run_part
 from benchmarks.inputs import load
 from coterie import Graph, algorithms
 from coterie.algorithms.inference.blockmodel.network import Network
@@ -129,4 +129,4 @@ def large(names):
 
 
 def main(part="speed", *names):
-    {"speed": speed, "lengths": lengths, "large": large}[part](names)
+    run_part((speed, lengths, large), part, names)

@@ -6,13 +6,13 @@ study                       nine methods on 40 LFR graphs, afresh and from the s
 `ours` leaves CDlib out.
 """
 
-import contextlib
 import tempfile
 import time
 from functools import partial
 
 from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
 from benchmarks.inputs import load
+from benchmarks.peers import cdlib_module
 from coterie import benchmark, ensemble, evaluation
 
 _RANGE = (0.1, 5.05, 0.1)
@@ -21,24 +21,10 @@ _METHODS = "leiden louvain infomap walktrap label_propagation greedy_modularity 
 
 
 def _cdlib_search(method, graph):
-    import cdlib.algorithms
-    import cdlib.ensemble
-    import cdlib.evaluation
-
-    parameter = cdlib.ensemble.Parameter(
-        "resolution_parameter" if method == "leiden" else "resolution", *_RANGE
-    )
-
-    def run(seed):
-        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            return cdlib.ensemble.grid_search(
-                graph,
-                getattr(cdlib.algorithms, method),
-                [parameter],
-                cdlib.evaluation.newman_girvan_modularity,
-            )
-
-    return run
+    search, function = cdlib_module("ensemble"), getattr(cdlib_module("algorithms"), method)
+    parameter = search.Parameter("resolution_parameter" if method == "leiden" else "resolution", *_RANGE)
+    score = cdlib_module("evaluation").newman_girvan_modularity
+    return lambda _: search.grid_search(graph, function, [parameter], score)
 
 
 def _search(method, with_cdlib):

@@ -1,13 +1,12 @@
 """The measures beside their peers. Arguments pick parts: cdlib, native, dblp, hard."""
 
-import contextlib
-import io
 from functools import partial
 
 import numpy as np
 
 from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
 from benchmarks.inputs import load
+from benchmarks.peers import cdlib_module
 from coterie import algorithms, as_clustering, evaluation
 
 _NOT_TIMED = ("purity", "description_length")  # The graph has no attributes, and CDlib lacks the other.
@@ -25,13 +24,10 @@ def _ours(name, *inputs):
 
 def _against_cdlib():
     """Every measure that takes CDlib over 0.1 s, on the planted partition and Leiden's."""
-    with contextlib.redirect_stdout(io.StringIO()):
-        import cdlib.evaluation
-
-    data = load("lfr-10000")
+    data, their_measures = load("lfr-10000"), cdlib_module("evaluation")
     truth, found = as_clustering(data.truth, data.coterie), algorithms.leiden(data.coterie, seed=0)
     their_truth, their_found = (
-        cdlib.NodeClustering(each.communities, data.networkx) for each in (truth, found)
+        cdlib_module("classes").NodeClustering(each.communities, data.networkx) for each in (truth, found)
     )
     inputs = {"fitness": (data.coterie, truth), "comparison": (found, truth)}
     their_inputs = {"fitness": (data.networkx, their_truth), "comparison": (their_found, their_truth)}
@@ -43,7 +39,7 @@ def _against_cdlib():
     )
     print_header("Measure", "coterie ms", "CDlib ms", "Ratio")
     for title, measure, own in cases:
-        call = partial(getattr(cdlib.evaluation, measure.name), *their_inputs[measure.role])
+        call = partial(getattr(their_measures, measure.name), *their_inputs[measure.role])
         peer = Contender(
             "CDlib", lambda _, call=call: call(), limit=3 if measure.name in _CDLIB_ENDLESS else None
         )

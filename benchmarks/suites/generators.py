@@ -1,13 +1,16 @@
 """The generators beside NetworKit's and networkx's: `generators [lfr|others] [NODES ...]`."""
 
+from functools import partial
+
 import networkit
 import networkx as nx
 import numpy as np
 
 from benchmarks.harness import Contender, compare, print_comparisons
+from benchmarks.inputs import LFR_BOUNDS, networkit_lfr
+from benchmarks.peers import networkit_call
 from coterie import benchmark
 
-BOUNDS = {"average_degree": 20, "max_degree": 50, "min_community": 20, "max_community": 100}
 MIXING = 0.3
 QUALITY = "Mixing / mean degree"
 
@@ -25,19 +28,6 @@ def score_networkit(planted):
     return 1 - inside, 2 * graph.numberOfEdges() / graph.numberOfNodes()
 
 
-def networkit_lfr(n_nodes, threads):
-    def run(seed):
-        networkit.setNumberOfThreads(threads)
-        networkit.setSeed(seed, False)
-        generator = networkit.generators.LFRGenerator(n_nodes)
-        generator.generatePowerlawDegreeSequence(BOUNDS["average_degree"], BOUNDS["max_degree"], -2)
-        generator.generatePowerlawCommunitySizeSequence(BOUNDS["min_community"], BOUNDS["max_community"], -1)
-        generator.setMu(MIXING)
-        return generator.generate(), generator.getPartition()
-
-    return Contender(f"NetworKit, {threads} thread{'s' * (threads > 1)}", run, score_networkit)
-
-
 def networkx_generator(generate, attribute, *arguments, **options):
     def score(graph):
         homes = graph.nodes(data=attribute)
@@ -47,10 +37,11 @@ def networkx_generator(generate, attribute, *arguments, **options):
 
 
 def lfr_cases(n_nodes):
-    contenders = [ours("coterie", benchmark.LFR, n_nodes, 2, 1, MIXING, **BOUNDS)]
-    contenders += [networkit_lfr(n_nodes, threads) for threads in (1, 2)]
+    contenders = [ours("coterie", benchmark.LFR, n_nodes, 2, 1, MIXING, **LFR_BOUNDS)]
+    by_networkit = partial(networkit_lfr, n_nodes, MIXING)
+    contenders += [networkit_call("NetworKit", by_networkit, score_networkit, threads) for threads in (1, 2)]
     if n_nodes <= 10_000:  # networkx refuses tau2=1, and fails to match this mean degree.
-        generate, bounds = nx.LFR_benchmark_graph, BOUNDS | {"average_degree": None, "min_degree": 10}
+        generate, bounds = nx.LFR_benchmark_graph, LFR_BOUNDS | {"average_degree": None, "min_degree": 10}
         contenders.append(networkx_generator(generate, "community", n_nodes, 2, 1.1, MIXING, **bounds))
     yield f"LFR, {n_nodes:,} nodes", contenders
 
@@ -62,7 +53,7 @@ def other_cases(n_nodes):
         ("LFR, weighted", benchmark.LFR, {"weight_mixing": 0.2}),
         ("ABCD", benchmark.ABCD, {}),
     ):
-        yield f"{name}, {n_nodes:,} nodes", [ours("coterie", generate, *laws, **BOUNDS, **options)]
+        yield f"{name}, {n_nodes:,} nodes", [ours("coterie", generate, *laws, **LFR_BOUNDS, **options)]
     peers = [networkx_generator(nx.planted_partition_graph, "block", *blocks)] if n_nodes <= 10_000 else []
     yield f"PP, {n_nodes:,} nodes", [ours("coterie", benchmark.PP, *blocks), *peers]
 

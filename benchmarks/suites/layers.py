@@ -1,8 +1,5 @@
 """Layers, time, two sides, signs and attributes: `python -m benchmarks layers [PART ...] [ours]`."""
 
-import contextlib
-import io
-import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +9,7 @@ import scipy.sparse
 import coterie
 from benchmarks.harness import Contender, compare, print_comparisons
 from benchmarks.inputs import NETWORKS, load
+from benchmarks.peers import cdlib_method
 from coterie import algorithms, evaluation
 
 
@@ -199,16 +197,9 @@ def factions(name):
 
 
 def attributes(name, alpha, limit=30):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(io.StringIO()),
-    ):
-        import cdlib.algorithms
-
     data = load(name)
     labels = {node: {"label": label} for node, label in enumerate(data.truth_labels.tolist())}
-    graph, theirs = data.coterie, data.networkx
+    graph = data.coterie
     labelled = replace(graph, node_attributes={"label": data.truth_labels})
 
     def score(found):
@@ -218,7 +209,7 @@ def attributes(name, alpha, limit=30):
 
     return [
         Contender("coterie", lambda seed: algorithms.eva(graph, labels, alpha=alpha, seed=seed), score),
-        Contender("CDlib", lambda _: cdlib.algorithms.eva(theirs, labels, alpha=alpha), score, limit),
+        cdlib_method(data, "eva", score, limit, labels=labels, alpha=alpha),
     ]
 
 

@@ -5,16 +5,14 @@ queries  the time of single queries on a small and a large graph, from members o
 quality  single queries beside CDlib, each scored against the true community that matches it best
 """
 
-import contextlib
 import functools
-import io
-import os
 import statistics
 import time
 from types import SimpleNamespace
 
 from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
 from benchmarks.inputs import load
+from benchmarks.peers import cdlib_module, networkit_call
 from benchmarks.suites.overlapping import scores
 from coterie import NodeClustering, algorithms, evaluation
 
@@ -30,10 +28,8 @@ def _lfm(name):
 
     given = load(name)
     graph, peer_graph = given.coterie, given.networkit
-    networkit.setNumberOfThreads(1)
 
-    def peer(seed):
-        networkit.setSeed(seed, False)
+    def peer():
         return networkit.community.LFM(peer_graph, networkit.scd.LFMLocal(peer_graph, 1.0)).run().getCover()
 
     def score_peer(cover):
@@ -46,7 +42,7 @@ def _lfm(name):
     ours = Contender(
         "coterie", lambda seed: algorithms.lfm(graph, seed=seed), functools.partial(scores, given=given)
     )
-    contenders = [ours, Contender("NetworKit", peer, score_peer)]
+    contenders = [ours, networkit_call("NetworKit", peer, score_peer, 1)]
     return name, compare(
         contenders if given.truth else [Contender(each.name, each.run) for each in contenders]
     )
@@ -80,13 +76,8 @@ def _queries():
 
 
 def _quality(name, given):
-    with contextlib.redirect_stdout(io.StringIO()):
-        import cdlib.algorithms
-
     def contender(label, library, graph, limit=None):
         def run(_):
-            if limit:  # This is a child process, and CDlib's solver is a program that prints.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             calls = (_ARGUMENTS[name](members) for members in _picked(given, 3 if name == "multicom" else 20))
             return [
                 members for call in calls for members in getattr(library, name)(graph, **call).communities
@@ -96,7 +87,7 @@ def _quality(name, given):
 
     contenders = [
         contender("coterie", algorithms, given.coterie),
-        contender("CDlib", cdlib.algorithms, given.networkx, limit=60),
+        contender("CDlib", cdlib_module("algorithms"), given.networkx, limit=60),
     ]
     return f"{name}, {given.name}", compare(contenders, repeats=1)
 

@@ -27,6 +27,7 @@ from benchmarks.harness import (
     print_comparisons,
     print_header,
     print_row,
+    run_part,
 )
 from coterie import algorithms
 
@@ -42,10 +43,6 @@ GRAPHS = (
 SEEDS = 5
 
 
-def _weight(data):
-    return None if data.weights is None else "weight"
-
-
 def _contenders(data, method, threads):
     """Ours; the peers that can be the fastest or set the quality, at every seed; the rest, once."""
     import graspologic_native
@@ -53,7 +50,7 @@ def _contenders(data, method, threads):
     import networkit
     import sknetwork.clustering
 
-    graph, weight = data.igraph, _weight(data)
+    graph, weight = data.igraph, data.weight
     matrix = scipy.sparse.csr_matrix(data.scipy)
     rows = (matrix.indptr.astype(np.int64), matrix.indices, matrix.data, data.n_nodes)
     kit_graph = data.networkit
@@ -112,16 +109,15 @@ def speed(threads="1", *names):
             close, others = _contenders(data, method, int(threads))
             results = compare(close, SEEDS)
             ours = results.pop("coterie")
-            if (
-                threads == "1"
-            ):  # A peer that is still running when the best so far has ended is not the fastest.
+            if threads == "1":
+                # A peer that is still running when the best so far has ended is not the fastest.
                 limit = max(3.0, 1.2 * min(result.seconds for result in results.values()))
                 results |= {peer.name: measure_within_limit(replace(peer, limit=limit)) for peer in others}
             if not ratios:
                 print_header(
                     method, "Edges", "coterie s", *results, "Ratio", "Modularity", f"{standard}'s", "Peak MB"
                 )
-            ratios.append(min(result.seconds for result in results.values()) / ours.seconds)
+            ratios.append(np.nanmin([result.seconds for result in results.values()]) / ours.seconds)
             times = (
                 f"{'' if result.finished else 'over '}{result.seconds:.3g}"
                 for result in (ours, *results.values())
@@ -141,7 +137,7 @@ def speed(threads="1", *names):
 def _objective_cases(data):
     import leidenalg
 
-    graph, weights = data.igraph, {"weights": _weight(data)}
+    graph, weights = data.igraph, {"weights": data.weight}
     for method, partition, options in (
         ("cpm", leidenalg.CPMVertexPartition, weights | {"resolution_parameter": 0.05}),
         ("rb_pots", leidenalg.RBConfigurationVertexPartition, weights | {"resolution_parameter": 2}),
@@ -313,8 +309,4 @@ def small():
 
 
 def main(part="speed", *arguments):
-    parts = {
-        each.__name__: each
-        for each in (speed, objectives, limits, best, iterations, networkx, memory, huge, small)
-    }
-    parts[part](*arguments)
+    run_part((speed, objectives, limits, best, iterations, networkx, memory, huge, small), part, *arguments)

@@ -8,16 +8,13 @@ stress   hubs and dense cores, without CDlib
 `ours` leaves CDlib out, and the name of an input replaces those of the sections.
 """
 
-import contextlib
 import functools
-import io
 import pkgutil
-import tempfile
 
-import coterie
 from benchmarks import covers, inputs
 from benchmarks.harness import Contender, compare, print_comparisons
-from coterie import NodeClustering, algorithms
+from benchmarks.peers import cdlib_method
+from coterie import NodeClustering, algorithms, evaluation
 
 SECTIONS = {
     "speed": None,
@@ -32,8 +29,6 @@ load = functools.cache(inputs.load)
 
 def scores(found, given):
     """Return overlapping NMI (McDaid's) and the mean of F1 both ways, on the nodes that have a truth."""
-    from coterie import evaluation
-
     known = {node for members in given.truth for node in members}
     is_edges = type(found).__name__ == "EdgeClustering"
     listed = (
@@ -60,25 +55,6 @@ def _ours(case, given, score, threads):
     return Contender("coterie", lambda seed: method(graph, seed=seed, **arguments), score)
 
 
-def _cdlib(case, given, score):
-    with contextlib.redirect_stdout(io.StringIO()):
-        import cdlib.algorithms
-    method, graph = getattr(cdlib.algorithms, case.method), given.networkx
-    arguments = _arguments(given, case.options, case.cdlib_only)
-
-    def run(seed):
-        cdlib.seed(seed)
-        # Its node_perception deletes ./tmp, and several methods print.
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            contextlib.chdir(scratch),
-            contextlib.redirect_stdout(io.StringIO()),
-        ):
-            return method(graph, **arguments)
-
-    return Contender("CDlib", run, score, case.limit)
-
-
 def _comparisons(section, cases, chosen_inputs, with_cdlib):
     for case in cases:
         for name in chosen_inputs or case.inputs.get(section, SECTIONS[section] or [case.timed_on]):
@@ -86,7 +62,8 @@ def _comparisons(section, cases, chosen_inputs, with_cdlib):
             score = functools.partial(scores, given=given) if given.truth else None
             contenders = [_ours(case, given, score, 1 if section in _WITH_CDLIB else None)]
             if with_cdlib and section in _WITH_CDLIB:
-                contenders.append(_cdlib(case, given, score))
+                options = _arguments(given, case.options)
+                contenders.append(cdlib_method(given, case.method, score, case.limit, **options))
             label = ", ".join(filter(None, [case.method, case.variant, name]))
             yield label, compare(contenders, repeats=3 if section in _WITH_CDLIB else 1)
 
@@ -94,7 +71,7 @@ def _comparisons(section, cases, chosen_inputs, with_cdlib):
 def main(*arguments):
     modules = pkgutil.iter_modules(covers.__path__, f"{covers.__name__}.")
     cases = [case for module in modules for case in pkgutil.resolve_name(f"{module.name}:CASES")]
-    methods = set(arguments) & set(coterie.algorithms.__all__)
+    methods = set(arguments) & set(algorithms.__all__)
     cases = [case for case in cases if case.method in methods or not methods]
     chosen_inputs = [word for word in arguments if word not in {*SECTIONS, *methods, "ours"}]
     for section in [word for word in arguments if word in SECTIONS] or SECTIONS:

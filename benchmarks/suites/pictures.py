@@ -6,7 +6,15 @@ from pathlib import Path
 
 import matplotlib
 
-from benchmarks.harness import Contender, compare, measure, print_comparisons, print_header, print_row
+from benchmarks.harness import (
+    Contender,
+    compare,
+    measure,
+    print_comparisons,
+    print_header,
+    print_row,
+    run_part,
+)
 from benchmarks.inputs import load
 from coterie import algorithms, viz
 
@@ -78,4 +86,4 @@ def _time_in_browser(path):
 
 def main(part="network", *arguments):
     with tempfile.TemporaryDirectory() as folder:
-        {"network": network, "large": large, "report": report}[part](Path(folder), *arguments)
+        run_part((network, large, report), part, Path(folder), *arguments)

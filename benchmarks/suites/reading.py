@@ -4,12 +4,13 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 import coterie
-from benchmarks.harness import Contender, compare, print_comparisons
+from benchmarks.harness import Contender, compare, print_comparisons, run_part
 from benchmarks.inputs import load
 
 _NAME = "user{}@example.org"
@@ -92,7 +93,7 @@ def command(given, folder):
 
 
 def main(part="files", *names):
-    run = {each.__name__: each for each in (files, objects, growth, command)}[part]
+    run = partial(run_part, (files, objects, growth, command), part)
     with tempfile.TemporaryDirectory() as folder:
         cases = (case for name in names or ["com-dblp"] for case in run(load(name), Path(folder)))
         print_comparisons(cases, "Edges")

@@ -6,7 +6,7 @@ from functools import partial
 import networkx as nx
 import numpy as np
 
-from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
+from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row, run_part
 from benchmarks.inputs import Input, load
 from coterie import algorithms, benchmark, ensemble, evaluation
 
@@ -230,6 +230,5 @@ def methods():
         print_row(name, *(f"{score:.2f}" for score in scores), n_in_noise, f"{seconds:.2g}")
 
 
-def main(part, *arguments):
-    parts = (calibration, assess, consensus, sweep, hierarchy, update, methods)
-    {each.__name__: each for each in parts}[part](*arguments)
+def main(part=None, *arguments):
+    run_part((calibration, assess, consensus, sweep, hierarchy, update, methods), part, *arguments)
