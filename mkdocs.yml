@@ -7,6 +7,8 @@ theme:
   font: false  # The site asks no other host for anything.
   features: [content.code.copy, navigation.sections, navigation.footer]
 
+extra_css: [site.css]
+
 markdown_extensions:
   - def_list
   - pymdownx.highlight

@@ -2,18 +2,21 @@
 
 import ast
 import doctest
+import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import textwrap
 import types
 from pathlib import Path
 
 import networkx as nx
+import polars as pl
 import pytest
 
-from coterie import algorithms, readwrite
+from coterie import algorithms, evaluation, readwrite
 from coterie.cli import main
 from tests.server.running import serving
 
@@ -126,6 +129,54 @@ def test_the_commands_of_a_page(page, capsys):
         printed = "".join(capsys.readouterr())
         assert stop.value.code == 0, (arguments, printed)
         assert set(shown.splitlines()) <= set(printed.splitlines()), printed
+
+
+def test_the_contributors_steps_work_in_a_copy_of_the_package(tmp_path):
+    shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("*.egg-info"))
+    for block in blocks(ROOT / "docs/contributing.md", "py"):
+        heading, _, code = block.lstrip().partition("\n")
+        path = tmp_path / heading.removeprefix("# ")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as file:
+            file.write(code)
+    tested = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "tests"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "src")},
+        capture_output=True,
+        text=True,
+    )
+    assert "2 passed" in tested.stdout, tested.stdout
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("sh")), reason="It needs curl and a shell.")
+@pytest.mark.usefixtures("readers_folder")
+def test_the_session_over_http(tmp_path_factory):
+    (script,) = (block for block in blocks(ROOT / "docs/server.md", "sh") if "curl" in block)
+    assert "://" not in script.replace(SHOWN_SERVER, "")
+    with serving(tmp_path_factory.mktemp("server"), "--workers", 1) as server:
+        command = ["sh", "-ec", script.replace(SHOWN_SERVER, server.url)]
+        printed = subprocess.check_output(command, env=os.environ | {"no_proxy": "*"}, text=True)
+    assert '"failed"' not in printed
+    assert "node,community\n" in printed
+    assert "\nValjean," in printed
+
+
+@pytest.mark.usefixtures("readers_folder", "own_registrations")
+def test_the_study_file():
+    Path("study.toml").write_text(blocks(ROOT / "docs/benchmarking.md", "toml")[0])
+    shutil.copy("examples/study/mine.py", ".")
+    with pytest.raises(SystemExit) as stop:
+        main(["benchmark", "study.toml", "-o", "runs.csv"])
+    assert stop.value.code == 0
+    assert pl.read_csv("runs.csv")["error"].to_list() == [None] * 4 * 12
+
+
+def test_the_tables_of_measures_agree_with_the_registry():
+    rows = re.findall(
+        r"^\| `(\w+)`.*?\|.*?\| (higher|lower|) \|", (ROOT / "docs/evaluation.md").read_text("utf-8"), re.M
+    )
+    assert dict(rows) == {measure.name: measure.better or "" for measure in evaluation.measures()}
 
 
 def test_the_navigation_has_every_page():
