@@ -1,10 +1,10 @@
-from .abcd import ABCD as ABCD
-from .blocks import GRP as GRP
-from .blocks import PP as PP
-from .blocks import RPG as RPG
-from .blocks import SBM as SBM
+from .generators.abcd import ABCD as ABCD
+from .generators.blocks import GRP as GRP
+from .generators.blocks import PP as PP
+from .generators.blocks import RPG as RPG
+from .generators.blocks import SBM as SBM
+from .generators.lfr import LFR as LFR
 from .instances import grid as grid
-from .lfr import LFR as LFR
 from .ranks import Ranks as Ranks
 from .results import Runs as Runs
 from .runner import run as run

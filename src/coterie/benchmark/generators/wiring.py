@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.benchmark.placement import is_member
+from coterie.benchmark.generators.placement import is_member
 from coterie.core.arrays import Flags, Ids, Ints
 from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel

@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from annotated_types import Ge, MinLen
 
-from coterie.benchmark.planted import Planted, generator, planted, require_room
+from coterie.benchmark.generators.planted import Planted, generator, planted, require_room
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups

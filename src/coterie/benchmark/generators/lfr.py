@@ -6,10 +6,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from coterie.benchmark.laws import Exponent, MeanDegree, PowerLaw, Request, round_evenly
-from coterie.benchmark.placement import place
-from coterie.benchmark.planted import Planted, generator, mixing_of, planted
-from coterie.benchmark.wiring import Wiring
+from coterie.benchmark.generators.laws import Exponent, MeanDegree, PowerLaw, Request, round_evenly
+from coterie.benchmark.generators.placement import place
+from coterie.benchmark.generators.planted import Planted, generator, mixing_of, planted
+from coterie.benchmark.generators.wiring import Wiring
 from coterie.core.arrays import Floats, Ids, Ints
 from coterie.core.errors import InputError
 from coterie.core.groups import Groups

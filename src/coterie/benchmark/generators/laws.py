@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from annotated_types import Ge, Le
 
-from coterie.benchmark.planted import require_room
+from coterie.benchmark.generators.planted import require_room
 from coterie.core.arrays import Array, Floats, Ints
 from coterie.core.errors import InputError
 

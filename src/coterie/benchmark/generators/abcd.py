@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from coterie.benchmark.laws import Exponent, MeanDegree, Request, round_evenly
-from coterie.benchmark.placement import place
-from coterie.benchmark.planted import Planted, generator, planted
-from coterie.benchmark.wiring import Wiring
+from coterie.benchmark.generators.laws import Exponent, MeanDegree, Request, round_evenly
+from coterie.benchmark.generators.placement import place
+from coterie.benchmark.generators.planted import Planted, generator, planted
+from coterie.benchmark.generators.wiring import Wiring
 from coterie.core.nodes import Nodes
 from coterie.core.parameters import Count, Fraction, Seed
 

@@ -1,0 +1,1 @@
+"""Graphs with planted communities: a module a model, and the parts that they share."""
