@@ -83,3 +83,18 @@ def test_a_study_is_ranked_in_the_direction_of_its_measure(warm):
     assert runs.rank().p_value is None
     with pytest.raises(InputError, match="no score 'ami'"):
         runs.rank("ami")
+
+
+@pytest.mark.parametrize("higher_is_better", [True, False])
+def test_an_infinite_score_is_a_score(higher_is_better):
+    scores = {"up": [math.inf] * 2, "one": [1, None], "down": [-math.inf] * 2, "fails": [None] * 2}
+    frame = ranks_of(scores, higher_is_better).to_frame()
+    best, worst = ("up", "down") if higher_is_better else ("down", "up")
+    assert dict(frame.select("method", "mean_rank").rows()) == {
+        best: 1,
+        worst: 2.5,
+        "one": 2.75,
+        "fails": 3.75,
+    }
+    assert frame.row(0, named=True).items() >= {"mean": scores[best][0], "topsis": 1, "failed": 0}.items()
+    assert "inf |" in ranks_of(scores).to_markdown()

@@ -1,13 +1,12 @@
-"""Methods ranked over the graphs of a study, and that table for a paper."""
+"""Methods ranked over the graphs of a study."""
 
 import os
-import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from coterie.benchmark.tables import LATEX, MARKDOWN, Markup
 from coterie.core.arrays import Floats
 from coterie.core.errors import InputError, counted
 from coterie.core.frames import FrameLibrary, to_library
@@ -15,22 +14,13 @@ from coterie.evaluation.ranking import Ranking
 from coterie.readwrite.output import write_bytes
 
 _SIGNIFICANT_BITS = 40  # Scores that differ only by round-off are a tie.
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # After the end of a row, a bracket or a star would be read as its option.
-    "*": "{*}",
-}
 
 
 class Ranks(Ranking):
     """A `Ranking` of methods, with a criterion a graph: the mean score of a method's runs on it.
 
-    A method that lacks the score in any run on a graph comes last on that graph.
+    A method that lacks the score in any run on a graph comes last on that graph. An infinite score is
+    ranked just beyond the finite ones, which is also what TOPSIS sees of it.
 
     Attributes
     ----------
@@ -46,22 +36,18 @@ class Ranks(Ranking):
         methods = runs["method"].unique(maintain_order=True).to_list()
         # A study lists its runs by graph, then method, then repeat.
         values = runs[score].to_numpy().reshape(runs["graph"].n_unique(), len(methods), -1)
-        present = np.isfinite(values)
-        kept = present.all(axis=2).any(axis=1)
+        means = _mean(values, axis=2)
+        kept = ~np.isnan(means).all(axis=1)
         if not kept.any():
             raise InputError(f"No method has {score} in all its runs on any graph; see the column 'error'.")
-        values, present = np.where(present, values, np.nan)[kept], present[kept]
-        fractions, exponents = np.frexp(values.mean(axis=2) * (1 if higher_is_better else -1))
-        gains = np.ldexp(np.round(fractions * 2**_SIGNIFICANT_BITS), exponents - _SIGNIFICANT_BITS)
-        last = np.nextafter(np.nanmin(gains, axis=1, keepdims=True), -np.inf)
-        gains = np.where(np.isnan(gains), last, gains)
+        values, gains = values[kept], _finite(means[kept] * (1 if higher_is_better else -1))
         super().__init__(
             {name: dict(enumerate(row)) for name, row in zip(methods, gains.T, strict=True)}, True
         )
 
         self.score, self.n_graphs = score, int(kept.sum())
-        self._n_failed = (~present).sum(axis=(0, 2))
-        self._means = [float(each.mean()) if each.size else None for each in _by_method(values)]
+        self._n_failed = np.isnan(values).sum(axis=(0, 2))
+        self._means = [float(_mean(each)) if each.size else None for each in _by_method(values)]
         self.p_value = self.friedman_p_value() if min(len(methods), self.n_graphs) > 1 else None
         self.notes = []
         if self._n_failed.any():
@@ -100,98 +86,47 @@ class Ranks(Ranking):
         )
         return to_library(frame.select("method", "mean_rank", "mean", "topsis", *adjusted, "failed"), library)
 
-    def _cells(self, escape: Callable[[str], str], p_value: Callable[[float | None], str]) -> list[list[str]]:
-        header = [
-            "Method",
-            "Mean rank",
-            f"Mean {self.score}",
-            "TOPSIS",
-            "p (Bonferroni-Dunn)",
-            "p (Holm)",
-            "Failed",
-        ]
-        rows = [
-            [
-                escape(name),
-                f"{rank:.2f}",
-                _number(mean),
-                f"{topsis:.3f}",
-                p_value(dunn),
-                p_value(holm),
-                str(failed),
-            ]
-            for name, rank, mean, topsis, dunn, holm, failed in self.to_frame().iter_rows()
-        ]
-        return [list(map(escape, header)), *rows]
-
-    def _caption(self, escape: Callable[[str], str], p_value: Callable[[float | None], str]) -> str:
-        head = f"Ranks by {escape(self.score)} over {counted(self.n_graphs, 'graph')}."
-        test = [] if self.p_value is None else [f"Friedman test, p-value: {p_value(self.p_value)}."]
-        return " ".join([head, *test, *self.notes])
-
     def to_markdown(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the table and its caption as Markdown, and write them to `path` if one is given."""
-        header, *rows = self._cells(_markdown_text, _plain_p_value)
-        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-        rule = ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])]
-        lines = [
-            f"| {' | '.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])} |"
-            for name, *cells in (header, rule, *rows)
-        ]
-        return _written([*lines, "", self._caption(_markdown_text, _plain_p_value)], path)
+        return self._exported(MARKDOWN, path)
 
     def to_latex(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a LaTeX table that needs no package, and write it to `path` if one is given."""
-        header, *rows = (" & ".join(cells) + r" \\" for cells in self._cells(_latex_text, _latex_p_value))
-        caption = rf"\caption{{{self._caption(_latex_text, _latex_p_value)}}}"
-        tabular = [
-            r"\begin{tabular}{lrrrrrr}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-            r"\end{tabular}",
+        return self._exported(LATEX, path)
+
+    def _exported(self, markup: Markup, path: str | os.PathLike[str] | None) -> str:
+        score = markup.text(self.score)
+        cells = [
+            ["Method", "Mean rank", f"Mean {score}", "TOPSIS", "p (Bonferroni-Dunn)", "p (Holm)", "Failed"]
         ]
-        return _written([r"\begin{table}", r"\centering", caption, *tabular, r"\end{table}"], path)
+        for name, rank, mean, topsis, *p_values, failed in self.to_frame().iter_rows():
+            figures = [f"{rank:.2f}", "" if mean is None else f"{mean:#.4g}", f"{topsis:.3f}"]
+            cells.append([markup.text(name), *figures, *map(markup.p_value, p_values), str(failed)])
+        test = [] if self.p_value is None else [f"Friedman test, p-value: {markup.p_value(self.p_value)}."]
+        caption = [f"Ranks by {score} over {counted(self.n_graphs, 'graph')}.", *test, *self.notes]
+        text = "\n".join(markup.lay_out(cells, " ".join(caption))) + "\n"
+        if path is not None:
+            write_bytes(text.encode(), path)
+        return text
 
     def __repr__(self) -> str:
         return self.to_markdown().rstrip()
 
 
+def _mean(values: Floats, axis: int | None = None) -> Floats:
+    with np.errstate(invalid="ignore"):  # Infinities of both signs have no mean.
+        return values.mean(axis)
+
+
+def _finite(gains: Floats) -> Floats:
+    """Round the gains of each graph, put infinite ones just beyond the others, and missing ones last."""
+    fractions, exponents = np.frexp(gains)
+    gains = np.ldexp(np.round(fractions * 2**_SIGNIFICANT_BITS), exponents - _SIGNIFICANT_BITS)
+    finite = np.ma.masked_invalid(gains)
+    top = np.nextafter(finite.max(axis=1, keepdims=True).filled(0), np.inf)
+    bottom = np.nextafter(finite.min(axis=1, keepdims=True).filled(0), -np.inf)
+    return np.where(np.isnan(gains), np.nextafter(bottom, -np.inf), np.clip(gains, bottom, top))
+
+
 def _by_method(values: Floats) -> list[Floats]:
     return [each[~np.isnan(each)] for each in values.swapaxes(0, 1)]
-
-
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:#.4g}"
-
-
-def _plain_p_value(value: float | None) -> str:
-    if value is None:
-        return ""
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def _latex_p_value(value: float | None) -> str:
-    return "" if value is None else f"${_plain_p_value(value)}$"
-
-
-def _one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _markdown_text(text: str) -> str:
-    # An underscore inside a word is no markup.
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
-
-
-def _latex_text(text: str) -> str:
-    return _one_line(text).translate(str.maketrans(_LATEX))
-
-
-def _written(lines: list[str], path: str | os.PathLike[str] | None) -> str:
-    text = "\n".join(lines) + "\n"
-    if path is not None:
-        write_bytes(text.encode(), path)
-    return text
