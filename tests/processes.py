@@ -36,7 +36,7 @@ def start_script(folder, code):
 
 
 @contextmanager
-def local_cluster():
+def local_cluster(port=0):
     """Yield a client of a real scheduler and two worker processes, on loopback and without dashboards."""
     from distributed import Client, LocalCluster
 
@@ -47,6 +47,7 @@ def local_cluster():
             n_workers=2,
             threads_per_worker=1,
             host="127.0.0.1",
+            scheduler_port=port,
             dashboard_address=None,
             scheduler_kwargs=scheduler,
         ) as cluster,

@@ -86,6 +86,35 @@ def test_a_score_or_a_graph_that_fails_costs_only_itself(warm):
     assert rows[2]["error"].startswith("The graph could not be made")
 
 
+def test_a_generator_that_hangs_is_stopped_once_a_worker_and_costs_only_its_rows(warm, tmp_path, monkeypatch):
+    def stuck(seed):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(600)
+
+    monkeypatch.setattr("coterie.benchmark.runner._LEAST_GENERATOR_TIMEOUT", 3)
+    graphs = [benchmark.grid(stuck), karate()]
+    runs = benchmark.run(lambda graph: [graph.nodes], graphs, "size", repeats=12, timeout=2, executor=warm)
+    expected = ["The generator was stopped at the timeout of 3 s."] * 12 + [None] * 12
+    assert runs.to_frame()["error"].to_list() == expected
+    assert len(list(tmp_path.iterdir())) <= 4
+
+
+def test_a_generator_that_draws_from_global_state_makes_one_graph_in_all_workers(warm):
+    def careless(seed):
+        return nx.gnp_random_graph(60, 0.5)
+
+    graphs = benchmark.grid(careless)
+    counts = [benchmark.run("louvain", graphs, [], executor=warm).to_frame()["n_edges"][0] for _ in range(3)]
+    assert len(set(counts)) == 1
+
+
+def test_a_score_that_hangs_is_named(warm):
+    runs = benchmark.run(
+        "louvain", karate(), {"slow": lambda graph, found: time.sleep(600)}, timeout=2, executor=warm
+    )
+    assert runs.to_frame()["error"][0] == "The score slow was stopped at the timeout of 2 s."
+
+
 def test_own_scores_get_what_they_name(warm):
     scores = {
         "own graph": lambda graph, found: graph.number_of_edges(),

@@ -70,6 +70,7 @@ def test_the_example_runs(run, tmp_path):
         ("methods =", "method =", "method is unknown; did you mean 'methods'?"),
         ('store = "runs"', "version = 2", "version 1"),
         ('store = "runs"', "store = ", "not valid TOML"),
+        pytest.param('"runs"', "[" * 100_000, "not valid TOML", id="nested"),
         ('store = "runs"', 'timeout = "long"', "timeout: Input should be a valid number"),
         ("dataset =", "datset =", "graphs #2 datset is unknown"),
         ('"karate_club"', '"karate_club", repeats = 2', "a dataset takes no repeats"),

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import CancelledError
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -23,7 +23,7 @@ from coterie.execution.pools import JobCrashError, JobMemoryError, JobTimeoutErr
 from coterie.server import transfers
 from coterie.server.models import RefusalError
 from coterie.server.store import Store
-from tests.processes import eventually, is_gone
+from tests.processes import eventually, is_gone, local_cluster
 from tests.server.running import plugin_paths, serving
 from tests.support import karate
 
@@ -312,3 +312,27 @@ def test_jobs_run_on_a_cluster(dask_client, tmp_path):
         eventually(
             lambda: not any(dask_client.run(lambda dask_worker: dask_worker.state.executing_count).values())
         )
+
+
+def test_a_server_outlasts_its_scheduler(tmp_path):
+    paths = list(map(str, plugin_paths(tmp_path)))
+    impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "10s"}
+    with ExitStack() as resources, ExitStack() as cluster:
+
+        def start_cluster(port):
+            dask = cluster.enter_context(local_cluster(port))
+            dask.run(lambda: __import__("sys").path.extend(paths))
+            return dask.scheduler.address
+
+        address = start_cluster(0)
+        flags = "--workers", 1, "--scheduler", address
+        server = resources.enter_context(serving(tmp_path, *flags, trouble=True, environment=impatient))
+        experiment = resources.enter_context(server.client()).experiment()
+        experiment.load_network(karate())
+        job = experiment.submit("gate", flag=str(tmp_path / "open"))
+        eventually(lambda: job.status() == "running")
+        cluster.close()
+        with pytest.raises(ServerError, match="cannot reach its cluster"):
+            job.result()
+        start_cluster(int(address.rpartition(":")[2]))
+        assert experiment.leiden().communities == algorithms.leiden(karate(), seed=0).communities

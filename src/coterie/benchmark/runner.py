@@ -9,21 +9,22 @@ from itertools import groupby
 from typing import Any
 
 from coterie.benchmark.fingerprints import fingerprint
-from coterie.benchmark.instances import REPEATS, as_instances, as_text
+from coterie.benchmark.instances import REPEATS, Instance, as_instances, as_text
 from coterie.benchmark.plan import Cell, as_variants, cells_of, refuse_repeated
 from coterie.benchmark.results import FIXED_COLUMNS, Runs
 from coterie.benchmark.scores import Score, as_scores
 from coterie.benchmark.store import Store
-from coterie.benchmark.trial import Outcome, Trial, carry_out, describe
+from coterie.benchmark.trial import GeneratorTimeoutError, Outcome, Trial, carry_out, describe
 from coterie.core.errors import InputError
 from coterie.core.parameters import Parameter, Positive, Seed, Threads
 from coterie.core.progress import Progress
 from coterie.core.seeds import resolve_seed
-from coterie.execution.pools import Job, JobCrashError, JobTimeoutError, Pool, Shared
+from coterie.execution.pools import ClusterLostError, Job, JobCrashError, JobTimeoutError, Pool, Shared
 from coterie.execution.running import SECONDS_BETWEEN_SIGNS_OF_LIFE, Executor, open_pool
 from coterie.execution.threads import ThreadPool
 
 _TIMEOUT = Parameter("timeout", Positive | None, None, "")
+_LEAST_GENERATOR_TIMEOUT = 60  # A short timeout is meant for the methods.
 
 
 def run(
@@ -56,7 +57,8 @@ def run(
     repeats
         How often to run each method on each graph, with another seed each time.
     timeout
-        The seconds after which a method, or one score, is killed. Compiling does not count.
+        The seconds after which a method, or one score, is killed; so is a generator, but not within a
+        minute. Compiling does not count.
     store
         A folder that keeps finished runs, so that a later call does only what is missing.
     retry
@@ -98,6 +100,7 @@ class _Runner:
     ) -> None:
         self._cells, self._timeout, self._store = cells, timeout, store
         self.outcomes: dict[int, Outcome] = {}
+        self._unmade: dict[Instance, GeneratorTimeoutError] = {}
         self.score_keys = [
             score.name if store is None else fingerprint([score.function, score.inputs]) for score in scores
         ]
@@ -156,6 +159,9 @@ class _Runner:
                         progress.advance(0)
                     else:
                         self._record(running.pop(job), job)
+                        for other, index in running.items() if self._unmade else ():
+                            if self._cells[index].instance in self._unmade:
+                                other.cancel()
                         progress.advance()
             finally:
                 for job in running:
@@ -167,11 +173,18 @@ class _Runner:
         for instance, indices in groupby(missing, lambda index: self._cells[index].instance):
             graph = Shared(instance.converted_only() if self._all_registered else instance)
             for index in indices:
-                method, seed = self._cells[index].variant.method, self._cells[index].seed
-                keep = self._store is not None
-                trial = Trial(method.name, method.arguments, seed, self._timeout, keep, self._earlier(index))
-                function = self._functions[id(method.function)]
-                yield pool.submit(carry_out, graph, function, self._scores, trial), index
+                if instance in self._unmade:
+                    yield _cancelled(), index
+                else:
+                    function = self._functions[id(self._cells[index].variant.method.function)]
+                    yield pool.submit(carry_out, graph, function, self._scores, self._trial(index)), index
+
+    def _trial(self, index: int) -> Trial:
+        _, (_, method), _, seed = self._cells[index]
+        timeouts = self._timeout, self._timeout and max(self._timeout, _LEAST_GENERATOR_TIMEOUT)
+        return Trial(
+            method.name, method.arguments, seed, *timeouts, self._store is not None, self._earlier(index)
+        )
 
     def _earlier(self, index: int) -> Outcome | None:
         """Return a stored run that lacks only scores, with its communities."""
@@ -181,14 +194,16 @@ class _Runner:
         return None if communities is None else replace(self.outcomes[index], communities=communities)
 
     def _record(self, index: int, job: Job) -> None:
-        error = job.exception()
-        if isinstance(error, ConnectionError):
+        instance, (label, method), _, seed = self._cells[index]
+        error = self._unmade[instance] if job.cancelled() and instance in self._unmade else job.exception()
+        if isinstance(error, ClusterLostError):
             raise error
+        if isinstance(error, GeneratorTimeoutError):
+            self._unmade[instance] = error
         outcome = job.result() if error is None else self._lost(index, error)
         # A worker that could not even start the run says nothing about the method.
         is_final = error is None or outcome.stopped is not None
         if self._store is not None and is_final:
-            instance, (label, method), _, seed = self._cells[index]
             arguments = {name: as_text(value) for name, value in method.arguments.items()}
             names = {key: score.name for key, score in self._scores.value.items()}
             about = {
@@ -213,6 +228,12 @@ class _Runner:
         return Outcome(
             error=reason, stopped={"timeout": limit, "scores": self.score_keys} if was_stopped else None
         )
+
+
+def _cancelled() -> Job:
+    job = Job(None)
+    job.cancel()
+    return job
 
 
 def _keys_of(cells: Sequence[Cell]) -> list[str]:

@@ -2,13 +2,13 @@
 
 import inspect
 import math
-import numbers
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from coterie.benchmark.instances import Material
 from coterie.core.clustering import Clustering
 from coterie.core.errors import InputError
+from coterie.ensemble.search import as_number
 from coterie.evaluation.registry import find_measure, measure_of
 from coterie.execution.methods import name_of
 
@@ -50,11 +50,8 @@ class Score(NamedTuple):
             return None
         graph = material.subject.graph if self.registered else material.subject.shown
         given = {"graph": graph, "found": found, "truth": material.truth}
-        result = self.function(*(given[name] for name in self.inputs))
-        value = getattr(result, "score", result)
-        if not isinstance(value, numbers.Real):
-            raise InputError(f"A score must be a number, not a {type(value).__name__}.")
-        return None if math.isnan(value) else float(value)
+        value = as_number(self.function(*(given[name] for name in self.inputs)))
+        return None if math.isnan(value) else value
 
 
 def as_scores(given: Any) -> list[Score]:

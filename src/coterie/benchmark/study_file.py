@@ -86,7 +86,7 @@ class StudyFile:
         self._modules: dict[str, ModuleType] = {}
         try:
             self._study = _Study.model_validate(tomllib.loads(open_source(path).text()))
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path} is not valid TOML: {error}.") from None
         except pydantic.ValidationError as error:
             raise InputError(f"{path}: {_complaint(error)}") from None
@@ -183,9 +183,8 @@ def _load(file: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     assert spec.loader is not None
-    if (
-        folder := str(file.parent.resolve())
-    ) not in sys.path:  # It may import its neighbours, as a script may.
+    folder = str(file.parent.resolve())
+    if folder not in sys.path:  # It may import its neighbours, as a script may.
         sys.path.append(folder)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

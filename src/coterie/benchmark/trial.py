@@ -16,9 +16,14 @@ from coterie.core.clustering import Clustering
 from coterie.core.errors import InputError
 from coterie.execution.child import Stopwatch
 from coterie.execution.methods import Runnable
+from coterie.execution.pools import JobTimeoutError
 
 _SECONDS_WORTH_TIMING_AGAIN = 5
 _LONGEST_ERROR = 1000
+
+
+class GeneratorTimeoutError(JobTimeoutError):
+    """A graph was not made in time, and would not be for another run."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Trial(NamedTuple):
     arguments: Mapping[str, Any]
     seed: int
     timeout: float | None
+    generator_timeout: float | None
     keep_communities: bool
     earlier: Outcome | None
 
@@ -70,9 +76,12 @@ def carry_out(
     instance: Instance, function: Callable[..., Any], scores: Mapping[str, Score], trial: Trial
 ) -> Outcome:
     """Run a method and score it. An error of the method or of a score is part of the outcome."""
+    _seed_globally(instance.seed or 0)  # Each worker must make the same graph.
+    limit = None if instance.generator is None else trial.generator_timeout
     try:
-        material = instance.material
-    except Exception as error:
+        with Stopwatch(limit, "The generator", GeneratorTimeoutError).running():
+            material = instance.material
+    except BaseException as error:
         return Outcome(error=f"The graph could not be made. {describe(error)}")
     if trial.earlier is not None:
         outcome, found = trial.earlier, _unpacked(trial.earlier, material)
@@ -91,7 +100,7 @@ def carry_out(
         if key not in values:
             _seed_globally(trial.seed)
             try:
-                with Stopwatch(trial.timeout).running():
+                with Stopwatch(trial.timeout, f"The score {score.name}").running():
                     values[key] = {"value": score.on(material, found)}
             except Exception as error:
                 values[key] = {"error": describe(error)}
@@ -119,7 +128,7 @@ def _timed(method: Runnable, material: Material, trial: Trial) -> tuple[Clusteri
     for _ in range(2):
         call = method.prepared(material.subject, trial.seed, threads=1)
         _seed_globally(trial.seed)
-        watch, n_modules = Stopwatch(trial.timeout), len(sys.modules)
+        watch, n_modules = Stopwatch(trial.timeout, "The method"), len(sys.modules)
         with watch.running():
             returned = call()
         # A first call also pays for imports. A user's method may have side effects, so it runs once.

@@ -9,7 +9,7 @@ from annotated_types import Ge, Le
 from coterie.algorithms.multilevel.constant_potts import cpm
 from coterie.core.arrays import Array, Floats, Ids, frozen
 from coterie.core.clustering import Clustering, NodeClustering
-from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import OWN_WEIGHTS, Graph
@@ -18,7 +18,6 @@ from coterie.core.jit import tight_kernel
 from coterie.core.parameters import Seed, Threads, checked
 from coterie.core.progress import Progress
 from coterie.core.records import Records
-from coterie.core.registry import Method
 from coterie.core.seeds import derive_seed, resolve_seed
 from coterie.core.workers import require_memory
 from coterie.execution.methods import MethodLike, Run, Runnable, Subject, run_methods
@@ -90,10 +89,9 @@ def consensus(
     """
     seed = resolve_seed(seed)
     first = without(Runnable.of(method).given(parameters), "seed").checked()
-    weight = first.arguments.get("weight", OWN_WEIGHTS)
-    snapshot = convert(graph, weight)
-    original = Subject(snapshot, shown_graph(graph, snapshot))
-    seen = original._replace(graph=as_seen_by(first, snapshot.weighted_by(weight)))
+    original = Subject.of(graph, first.weight)
+    snapshot = original.graph
+    seen = original._replace(graph=as_seen_by(first, snapshot.weighted_by(first.weight)))
     require_memory(4.0 * runs * snapshot.n_nodes, f"Holding {runs:,} runs", "ask for fewer.")
     n_again = max(2, round(_ROUND_SHARE * runs))
 
@@ -128,7 +126,7 @@ def consensus(
     sample._lend_origin(found).details["confidence"] = _confidence(found, companions, opinions)
     found.method_name = "consensus"
     found.method_parameters = {"method": first.name, **sample.method_parameters, "runs": runs, "seed": seed}
-    if isinstance(first.function, Method) and not first.function.stochastic:
+    if first.registered and not first.registered.stochastic:
         found.notes.append(f"{first.name} makes no random choices, so its runs agree whatever the graph.")
     return found
 
@@ -162,7 +160,7 @@ def _agreed_graph(
     if any(method.arguments.get(name) for name in ("n_communities", "min_size")):
         factors = np.maximum(factors, _FAINT)
     kept = factors > 0
-    takes_weights = not isinstance(method.function, Method) or method.function.weighted
+    takes_weights = not method.registered or method.registered.weighted
     scaled = (weights * factors)[kept] if takes_weights else None
     return with_edges(subject, method, sources[kept], targets[kept], scaled)
 

@@ -196,7 +196,7 @@ def _search(
     def scored(results: Iterable[Clustering]) -> Generator[Best, None, None]:
         n_scored = 0
         for found in results:
-            if found.n_communities and not math.isnan(_number(quality := score(scored_on, found))):
+            if found.n_communities and not math.isnan(as_number(quality := score(scored_on, found))):
                 n_scored += 1
                 yield found, quality
         if not n_scored:
@@ -211,12 +211,13 @@ def _search(
             candidates = scored(islice(results, len(grid)))
             # These two hold only the best so far; another function may want a list.
             items = candidates if aggregate in (min, max) else list(candidates)
-            best.append(aggregate(items, key=lambda item: _number(item[1])))
+            best.append(aggregate(items, key=lambda item: as_number(item[1])))
     return best
 
 
-def _number(quality: Any) -> float:
+def as_number(quality: Any) -> float:
+    """Return what a measure or a user's own score gave, as a plain number."""
     value = getattr(quality, "score", quality)
     if not isinstance(value, numbers.Real):
-        raise InputError(f"quality_score must return a number, not a {type(value).__name__}.")
+        raise InputError(f"A score must return a number, not a {type(value).__name__}.")
     return float(value)

@@ -10,13 +10,11 @@ import numpy as np
 from annotated_types import Ge, Le, Len
 
 from coterie.core.clustering import Clustering
-from coterie.core.convert import GraphLike, convert, shown_graph
+from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
-from coterie.core.graph import OWN_WEIGHTS
 from coterie.core.parameters import Resolution, Seed, Threads, checked
 from coterie.core.progress import Progress
-from coterie.core.registry import Method
 from coterie.core.seeds import derive_seed, resolve_seed
 from coterie.evaluation.comparison.pair_counting import adjusted_rand_index
 from coterie.evaluation.results import as_text
@@ -140,16 +138,14 @@ def resolution_sweep(
     """
     seed = resolve_seed(seed)
     runnable = without(Runnable.of(method).given(parameters), "seed")
-    if isinstance(runnable.function, Method) and "resolution" not in runnable.function.parameters:
+    if runnable.registered and "resolution" not in runnable.registered.parameters:
         raise InputError(f"{runnable.name} has no resolution to sweep; use a method such as leiden or cpm.")
     if "resolution" in runnable.arguments:
         raise InputError("A sweep sets the resolution itself; give a list as resolutions, or neither.")
-    weight = runnable.arguments.get("weight", OWN_WEIGHTS)
-    snapshot = convert(graph, weight)
-    if not snapshot.n_nodes:
+    subject = Subject.of(graph, runnable.weight)
+    if not subject.graph.n_nodes:
         raise InputError("A graph without nodes has no communities at any resolution.")
-    subject = Subject(snapshot, shown_graph(graph, snapshot))
-    extremes = _Extremes.of(np.bincount(components(snapshot.weighted_by(weight).csr)))
+    extremes = _Extremes.of(np.bincount(components(subject.graph.weighted_by(runnable.weight).csr)))
 
     with Progress("Sweeping resolutions") as progress:
 

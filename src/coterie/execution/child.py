@@ -17,7 +17,7 @@ import psutil
 
 from coterie.core.errors import InputError
 from coterie.core.progress import listening
-from coterie.execution.pools import pickled
+from coterie.execution.pools import JobTimeoutError, pickled
 
 _PR_SET_PDEATHSIG = 1
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -47,11 +47,17 @@ def _send(kind: str, content: Any) -> None:
 
 
 class Stopwatch:
-    """Counts the time of a block in a worker process, without compiling, and has it killed at `limit`."""
+    """Counts the time of a block in a worker process, without compiling, and has it killed at `limit`.
 
-    def __init__(self, limit: float | None) -> None:
+    The job then ends with an `error` that names the `work`.
+    """
+
+    def __init__(
+        self, limit: float | None, work: str, error: type[JobTimeoutError] = JobTimeoutError
+    ) -> None:
         self.seconds, self.compiled = 0.0, False
         self._limit, self._n_pauses = limit, 1
+        self._overdue = error(f"{work} was stopped at the timeout of {limit or 0:g} s.")
         self._lock = threading.Lock()
 
     @contextmanager
@@ -80,7 +86,7 @@ class Stopwatch:
             self._n_pauses -= 1
             if self._n_pauses == 0:
                 if self._limit is not None:
-                    _send("limit", (self._limit, self._limit - self.seconds))
+                    _send("limit", (self._limit - self.seconds, self._overdue))
                 self._since = time.perf_counter()
 
     def _pause(self) -> None:
@@ -140,7 +146,7 @@ def _answer(call: bytes, timeout: float | None, held: dict[str, Any], packed: di
     try:
         function, arguments = pickle.loads(call)
         values = list(map(value_of, arguments))
-        with listening(_Reporter()), Stopwatch(timeout).running():
+        with listening(_Reporter()), Stopwatch(timeout, "The job").running():
             result = function(*values)
         return pickled((result, None))
     except BaseException as error:

@@ -13,7 +13,7 @@ from typing import Any
 
 from coterie.core.errors import InputError
 from coterie.core.extras import require_extra
-from coterie.execution.pools import Job, Pool, Shared
+from coterie.execution.pools import ClusterLostError, Job, Pool, Shared
 from coterie.execution.processes import Call, Worker, unpacked
 
 _LEAST_BACKLOG = 256  # An adaptive cluster grows by the work that is waiting.
@@ -34,6 +34,12 @@ class DaskPool(Pool):
         self._jobs: dict[str, Job] = {}
         self._topic = _key("progress")
         self._client.subscribe_topic(self._topic, self._heard)
+        self._link = self._client.scheduler_comm
+
+    @property
+    def is_lost(self) -> bool:
+        """A client may connect again by itself, but the scheduler then knows nothing of this pool."""
+        return self._client.status != "running" or self._client.scheduler_comm is not self._link
 
     def _place(self, shared: Shared) -> Any:
         """Return a shared value's future. Unlike scattered data, it outlives the workers that hold it."""
@@ -47,7 +53,7 @@ class DaskPool(Pool):
     def _start(
         self, job: Job, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float | None
     ) -> None:
-        if self._client.status != "running":
+        if self.is_lost:
             raise _lost_cluster()
         call, key = Call.of(function, arguments, timeout), _key("job")
         held = list(map(self._place, call.shared))
@@ -71,6 +77,8 @@ class DaskPool(Pool):
                 job.report(*progress)
 
     def close(self) -> None:
+        for job in list(self._jobs.values()) if self.is_lost else ():
+            job.fail(_lost_cluster())
         super().close()
         self._on_cluster.clear()
         if self._owns_client:
@@ -93,8 +101,8 @@ def _key(kind: str) -> str:
     return f"coterie_{kind}-{secrets.token_hex(16)}"
 
 
-def _lost_cluster() -> ConnectionError:
-    return ConnectionError("The connection to the Dask scheduler was lost; connect again and rerun.")
+def _lost_cluster() -> ClusterLostError:
+    return ClusterLostError("The connection to the Dask scheduler was lost; connect again and rerun.")
 
 
 def _answer_of(future: Any) -> bytes:

@@ -12,7 +12,7 @@ from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.coerce import as_clustering
 from coterie.core.convert import GraphLike, convert, shown_graph
 from coterie.core.errors import InputError
-from coterie.core.graph import Graph
+from coterie.core.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.core.parameters import ALIASES
 from coterie.core.progress import Progress
 from coterie.core.registry import Method, find_method, method_behind
@@ -35,10 +35,10 @@ class Subject(NamedTuple):
     shown: GraphLike
 
     @classmethod
-    def of(cls, given: "GraphLike | Subject") -> "Subject":
+    def of(cls, given: "GraphLike | Subject", weight: Weight = OWN_WEIGHTS) -> "Subject":
         if isinstance(given, Subject):
             return given
-        graph = convert(given)
+        graph = convert(given, weight)
         return cls(graph, shown_graph(given, graph))
 
 
@@ -65,17 +65,22 @@ class Runnable:
         return cls(name_of(given), given, arguments)
 
     @property
-    def registered(self) -> bool:
-        return isinstance(self.function, Method)
+    def registered(self) -> Method | None:
+        """Its entry in the registry, which a plain callable lacks."""
+        return self.function if isinstance(self.function, Method) else None
 
     @property
     def built_in(self) -> bool:
-        return isinstance(self.function, Method) and self.function.built_in
+        return self.registered is not None and self.registered.built_in
+
+    @property
+    def weight(self) -> Weight:
+        return self.arguments.get("weight", OWN_WEIGHTS)
 
     def given(self, arguments: Mapping[str, Any]) -> Self:
         """Return this method with more arguments set."""
-        if isinstance(self.function, Method):
-            known = self.function.parameters
+        if self.registered:
+            known = self.registered.parameters
             arguments = {
                 name if name in known else ALIASES.get(name, name): value for name, value in arguments.items()
             }
@@ -83,8 +88,8 @@ class Runnable:
 
     def checked(self) -> Self:
         """Refuse now the arguments that a run would refuse."""
-        if isinstance(self.function, Method):
-            self.function.check({"seed": 0, **self.arguments})
+        if self.registered:
+            self.registered.check({"seed": 0, **self.arguments})
             return self
         try:
             self._signature.bind(None, **self._offers(0, 1) | dict(self.arguments))

@@ -30,6 +30,10 @@ class JobCrashError(RuntimeError):
     """The process that ran a job ended."""
 
 
+class ClusterLostError(ConnectionError):
+    """The connection to a Dask scheduler ended before a job did."""
+
+
 def global_generator(value: Any) -> str | None:
     """Name a value if it is the state behind `random` or `numpy.random`, whose functions are its methods."""
     name = _GLOBAL_GENERATORS.get(type(value).__name__)
@@ -99,14 +103,20 @@ class Job(Future[Any]):
         """End with what `outcome` returns or raises, unless the job is cancelled."""
         if self.done():
             return
-        settle: Callable[[Any], None] = self.set_result
         try:
             value = outcome()
         except BaseException as error:
-            settle, value = self.set_exception, error
+            self.fail(error)
+        else:
+            with self._ending:
+                if not self.done():
+                    self.set_result(value)
+
+    def fail(self, error: BaseException) -> None:
+        """End with an error, unless the job has ended."""
         with self._ending:
             if not self.done():
-                settle(value)
+                self.set_exception(error)
 
 
 class Pool(ABC):

@@ -22,7 +22,7 @@ import psutil
 
 from coterie.core.progress import Listener
 from coterie.execution.child import Reference, forward_messages
-from coterie.execution.pools import Job, JobCrashError, JobMemoryError, JobTimeoutError, Pool, Shared, pickled
+from coterie.execution.pools import Job, JobCrashError, JobMemoryError, Pool, Shared, pickled
 
 # Ctrl-C reaches every process of a terminal, and is the parent's to handle.
 _START = (
@@ -120,18 +120,12 @@ class Worker:
             requests.flush()
 
     def _await_answer(self, cancelled: Callable[[], bool], listener: Listener) -> bytes:
-        limit, deadline, memory = 0.0, None, None
+        limit = memory = None
         while not cancelled():
             try:
                 kind, content = self._messages.get(timeout=_SECONDS_BETWEEN_CHECKS)
             except queue.Empty:
-                if (status := self._process.poll()) is not None:
-                    cause = (
-                        f"status {status}"
-                        if status >= 0
-                        else f"signal {-status}, {signal.strsignal(-status)}"
-                    )
-                    raise JobCrashError(f"The worker process died ({cause}).") from None
+                self._check_alive()
                 kind = None
             if kind == "answer":
                 return content
@@ -142,10 +136,15 @@ class Worker:
             elif memory is not None:
                 self._check_memory(*memory)
             if kind == "limit":
-                limit, deadline = (content[0], time.monotonic() + content[1]) if content else (0.0, None)
-            elif deadline is not None and time.monotonic() > deadline:
-                raise JobTimeoutError(f"Stopped at the timeout of {limit:g} s.")
+                limit = content and (time.monotonic() + content[0], content[1])
+            elif limit is not None and time.monotonic() > limit[0]:
+                raise limit[1]
         raise CancelledError
+
+    def _check_alive(self) -> None:
+        if (status := self._process.poll()) is not None:
+            cause = f"status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
+            raise JobCrashError(f"The worker process died ({cause}).") from None
 
     def _check_memory(self, limit: int, ceiling: int) -> None:
         with suppress(psutil.NoSuchProcess):

@@ -10,7 +10,7 @@ from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.inputs import READERS
 from coterie.core.records import Records
-from coterie.core.registry import Method, find_method, method_names
+from coterie.core.registry import find_method, method_names
 from coterie.execution.methods import Runnable, Subject
 from coterie.kernels.components import components
 
@@ -38,14 +38,14 @@ def without(method: Runnable, *names: str) -> Runnable:
 
 def as_seen_by(method: Runnable, graph: Graph) -> Graph:
     """Return a graph without the weights or the direction that a registered method ignores."""
-    if isinstance(method.function, Method):
-        if (takes := method.function.takes) in READERS:
+    if declared := method.registered:
+        if (takes := declared.takes) in READERS:
             raise InputError(
                 f"{method.name} needs {takes}, which a graph of other edges would lose; "
                 "name a method for plain graphs, such as leiden."
             )
-        graph = graph if method.function.weighted else graph.unweighted()
-        graph = graph if method.function.directed else graph.undirected()
+        graph = graph if declared.weighted else graph.unweighted()
+        graph = graph if declared.directed else graph.undirected()
     return graph
 
 

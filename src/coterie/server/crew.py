@@ -4,21 +4,25 @@ import asyncio
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from coterie.core.errors import InputError
 from coterie.core.workers import available_cores
 from coterie.execution import pools
 from coterie.execution.cluster import DaskPool
-from coterie.execution.pools import Pool, Shared
+from coterie.execution.pools import ClusterLostError, Pool, Shared
 from coterie.execution.processes import ProcessPool
 from coterie.server import tasks
 from coterie.server.models import JobProgress
 from coterie.server.settings import Settings
+from coterie.server.transfers import log
+from coterie.wire.errors import ServerError
 
 _MOST_FILE_WORKERS = 2
+_MOST_TRIES_ON_A_CLUSTER = 3
 _KEPT_NETWORK_BYTES = 2**28
 
 
@@ -50,6 +54,47 @@ class Lane:
         self.turns: weakref.WeakKeyDictionary[object, asyncio.Semaphore] = weakref.WeakKeyDictionary()
         self.n_running = 0
 
+    async def run(self, call: Sequence[Any], timeout: float, watch: Watch) -> Any:
+        """Return what a function gives for the arguments that follow it."""
+        watch.job = self.pool.submit(*call, timeout=timeout, listener=watch.hear)
+        return await asyncio.wrap_future(watch.job)
+
+
+class ClusterLane(Lane):
+    """A Dask cluster. A job that finds the scheduler lost waits for a new connection, and starts again."""
+
+    pool: DaskPool
+
+    def __init__(self, address: str) -> None:
+        pool = DaskPool(address)
+        super().__init__(pool, pool.backlog, cores=1)
+        self._address = address
+        self._connecting: asyncio.Task[None] | None = None
+
+    async def run(self, call: Sequence[Any], timeout: float, watch: Watch) -> Any:
+        for _ in range(_MOST_TRIES_ON_A_CLUSTER):
+            if self.pool.is_lost:
+                if self._connecting is None or self._connecting.done():  # All who wait share one attempt.
+                    self._connecting = asyncio.create_task(asyncio.to_thread(self._connect_again))
+                await asyncio.shield(self._connecting)
+            with suppress(ClusterLostError):
+                return await super().run(call, timeout, watch)
+            watch.job = watch.progress = None
+        raise ServerError(
+            "The server lost its cluster again and again while this job ran; tell its administrator."
+        )
+
+    def _connect_again(self) -> None:
+        self.pool.close()
+        try:
+            self.pool = DaskPool(self._address)
+        except InputError as error:
+            log.error("%s", error)
+            raise ServerError("The server cannot reach its cluster; submit the job again later.") from None
+
+    def close(self) -> None:
+        self.pool.close()
+
 
 class Crew:
     """`computing` runs methods and measures, here or on a cluster; `files` is always on this machine."""
@@ -58,8 +103,7 @@ class Crew:
         if settings.scheduler is None:
             self.computing = _local_lane(settings.workers, resources)
         else:
-            cluster = resources.enter_context(DaskPool(settings.scheduler))
-            self.computing = Lane(cluster, cluster.backlog, cores=1)
+            self.computing = resources.enter_context(closing(ClusterLane(settings.scheduler)))
         self.files = _local_lane(min(settings.workers, _MOST_FILE_WORKERS), resources)
         self._networks: OrderedDict[Path, Shared] = OrderedDict()
 
@@ -78,10 +122,7 @@ class Crew:
             try:
                 values = [await self._read(each) if isinstance(each, Content) else each for each in inputs]
                 order = order._replace(threads=max(1, lane.cores // lane.n_running))
-                watch.job = lane.pool.submit(
-                    tasks.perform, task, order, *values, timeout=order.limits.job_time, listener=watch.hear
-                )
-                return await asyncio.wrap_future(watch.job)
+                return await lane.run([tasks.perform, task, order, *values], order.limits.job_time, watch)
             finally:
                 lane.n_running -= 1
 
