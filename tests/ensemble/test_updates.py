@@ -1,4 +1,6 @@
+import json
 import random
+from functools import partial
 
 import networkx as nx
 import pytest
@@ -140,3 +142,41 @@ def test_refusals():
     ]:
         with pytest.raises(InputError, match=message):
             ensemble.update(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    "find",
+    [
+        algorithms.leiden,
+        algorithms.louvain,
+        algorithms.infomap,
+        partial(algorithms.leiden, max_size=40, resolution=2, weight=None),
+        partial(ensemble.consensus, runs=2),
+        ensemble.hierarchy,
+    ],
+)
+def test_no_node_moves_on_an_unchanged_graph(find):
+    graph = nx.powerlaw_cluster_graph(2000, 3, 0.3, seed=1)
+    old = find(graph, seed=1)
+    for earlier in (old, reloaded(old), ensemble.update(reloaded(old), graph)):
+        new = ensemble.update(earlier, graph, seed=2)
+        assert new.to_frame().equals(old.to_frame())
+        assert sum(new.changes.counts.values()) == len(new.changes.kept) > 1
+        assert new.graph is graph
+    assert old.method_name != "update"
+
+
+def test_other_settings_and_other_edges_are_a_change_even_for_a_result_read_onto_the_new_graph():
+    ring = nx.ring_of_cliques(4, 5)
+    old = algorithms.leiden(ring, seed=1)
+    assert ensemble.update(old, ring, resolution=0).n_communities == 1
+    assert ensemble.update(ensemble.hierarchy(ring), ring, max_size=3).leaves.sizes.max() == 3
+    heavier = ring.copy()
+    heavier.edges[1, 5]["weight"] = 50
+    without_checksum = json.loads(old.to_json())
+    del without_checksum["graph_checksum"]
+    for text in (old.to_json(), json.dumps(without_checksum)):
+        attached = readwrite.read_community_from_json_string(text, graph=heavier)
+        for earlier in (attached, attached.to_node_clustering()):
+            ids = ids_of(ensemble.update(earlier, heavier))
+            assert ids[1] == ids[5]

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -88,6 +89,8 @@ class Clustering:
         converted.snapshot, converted.graph = self.snapshot, self.graph
         converted.method_name, converted.method_parameters = self.method_name, dict(self.method_parameters)
         converted.notes = list(self.notes)
+        if "graph_checksum" in vars(self):
+            converted.graph_checksum = self.graph_checksum
         return converted
 
     def __getattr__(self, name: str) -> Any:
@@ -115,6 +118,14 @@ class Clustering:
         except InputError:  # The parameters are a user's own, or the result was put on another graph.
             return OWN_WEIGHTS
         return weight
+
+    @cached_property
+    def graph_checksum(self) -> int | None:
+        """That of the graph that the method ran on, if known. It stays if a result is read onto another."""
+        if self.snapshot is not None and self.method_parameters:
+            with suppress(InputError):  # Bad weights that the method did not read.
+                return self.snapshot.weighted_by(self.weight_used).checksum
+        return None
 
     @property
     def groups(self) -> Groups:

@@ -1,5 +1,6 @@
 """The graph that every function works on."""
 
+import zlib
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
@@ -147,6 +148,14 @@ class Graph:
         if self.csr.weights.min(initial=0) >= 0 and self.loops.min(initial=0) >= 0:
             return None
         return self._describe_record(int(np.argmax(self._record_weights()[0] < 0)))
+
+    @cached_property
+    def checksum(self) -> int:
+        """A CRC-32 of the direction, and of the edges and their weights by the positions of their ends."""
+        total = int(self.directed)
+        for part in (*self.csr, self.loops):
+            total = zlib.crc32(part.data, total)
+        return total
 
     def checked(self) -> "Graph":
         """Merge the records now, so that a bad weight is refused here and not in a later call."""

@@ -81,6 +81,6 @@ def stacked(tiers: list[NodeClustering], name: str, max_size: int, **details: An
     leaves = top._lend_origin(NodeClustering.from_ids(top.nodes, ids[-1]))
     settings = {key: top.method_parameters[key] for key in ("resolution", "weight", "seed")}
     leaves.method_name, leaves.details = name, {"n_levels": len(tiers), **details}
-    leaves.method_parameters = {"method": top.method_name, "max_size": max_size, **settings}
+    leaves.method_parameters = {"method": "leiden", "max_size": max_size, **settings}
     first_members = leaves.groups.members[leaves.groups.starts[:-1]]
     return Hierarchy(leaves, np.column_stack([each[first_members] for each in ids]))

@@ -1,5 +1,6 @@
 """`update`: communities of a graph that has changed, with the ids that they had."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,6 @@ from coterie.core.hierarchy import Hierarchy
 from coterie.core.lineage import Changes, IdSupply, carry_ids, match_communities
 from coterie.core.nodes import Nodes
 from coterie.core.parameters import Fraction, Seed, Threads, checked, parameters_of, respell
-from coterie.core.registry import Method
 from coterie.core.seeds import resolve_seed
 from coterie.core.sliced_clustering import SlicedClustering
 from coterie.ensemble.nested import find_tiers, hierarchy, stacked
@@ -41,7 +41,7 @@ def update(
     """Carry a clustering or a hierarchy over to a graph that has gained or lost nodes and edges.
 
     Communities keep their ids, a new one gets an id that none has had, and the result's `changes`
-    tells what happened to each. The old graph is not needed.
+    tells what happened to each. The old graph is not needed. If nothing has changed, no node moves.
 
     Parameters
     ----------
@@ -77,22 +77,54 @@ def update(
         raise InputError("This result has several slices; run its method again, or use add_clustering.")
     before = as_clustering(previous)
     rerun, notes = _method_for(before, method, parameters)
-    weight = rerun.arguments.get("weight", OWN_WEIGHTS)
-    graph = convert(new_graph, weight)
-    if isinstance(rerun.function, Method) and rerun.function.takes == "sides":
-        graph = read_sides(new_graph, weight, {})
+    graph = convert(new_graph, rerun.weight)
+    if rerun.registered and rerun.registered.takes == "sides":
+        graph = read_sides(new_graph, rerun.weight, {})
     positions = _positions(before.nodes, graph.nodes)
-    rerun = rerun.given(_settings_by_node(before, rerun, parameters, graph.nodes))
-    start = _start(before, rerun, graph, positions, inertia)
-    started = rerun.given(start).checked()
-    subject, seed = Subject(graph, shown_graph(new_graph, graph)), resolve_seed(seed)
-    found = started.result(started.prepared(subject, seed, count_workers(threads))(), graph, seed)
+    by_node = _settings_by_node(before, rerun, parameters, graph.nodes)
+    subject = Subject(graph, shown_graph(new_graph, graph))
+    if _reads_only_edges(rerun) and _is_as_before(before, graph, rerun.name, rerun.arguments):
+        found = before._lend_origin(copy.copy(before))
+        found.snapshot, found.details = graph, dict(before.details)
+        found.method_parameters = {"method": rerun.name} | before.method_parameters
+    else:
+        rerun = rerun.given(by_node)
+        start = _start(before, rerun, graph, positions, inertia)
+        found = _run(rerun, start, subject, resolve_seed(seed), count_workers(threads))
     found.graph, found.method_name = subject.shown, "update"
-    used = {key: value for key, value in found.method_parameters.items() if key not in start}
-    asked = {key: value for key, value in rerun.arguments.items() if key in start}
-    found.method_parameters = {"method": rerun.name, **used, **asked}
     found.notes += notes
     carry_ids(before, found, positions)
+    return found
+
+
+def _reads_only_edges(method: Runnable) -> bool:
+    names_attribute = isinstance(method.arguments.get("node_sizes"), str)
+    return method.registered is not None and method.registered.takes == "graph" and not names_attribute
+
+
+def _is_as_before(before: Clustering, graph: Graph, method: str, settings: Mapping[str, Any]) -> bool:
+    """Tell whether a result was found in this way on this graph. A search would only drift from it."""
+    recorded = {"method": before.method_name} | before.method_parameters
+    asked = {"method": method, **settings}
+    weight = asked.pop("weight", before.weight_used)
+    return (
+        all(
+            name in recorded and (value is recorded[name] or (np.isscalar(value) and value == recorded[name]))
+            for name, value in asked.items()
+        )
+        and before.nodes == graph.nodes
+        and before.graph_checksum is not None
+        and before.graph_checksum == graph.weighted_by(weight).checksum
+    )
+
+
+def _run(method: Runnable, start: dict[str, Any], subject: Subject, seed: int, threads: int) -> Clustering:
+    """Run a method from a start, which is left out of the record."""
+    started = method.given(start).checked()
+    found = started.result(started.prepared(subject, seed, threads)(), subject.graph, seed)
+    used = {key: value for key, value in found.method_parameters.items() if key not in start}
+    asked = {key: value for key, value in method.arguments.items() if key in start}
+    found.method_parameters = {"method": method.name, **used, **asked}
     return found
 
 
@@ -114,7 +146,7 @@ def _method_for(
     rerun = Runnable.of(method or STAND_IN)
     if recorded is not None and (method is None or rerun.name == recorded.name):
         rerun = without(recorded, "effort", "time_limit").given(rerun.arguments)
-    if isinstance(rerun.function, Method) and rerun.function.weighted and "weight" not in rerun.arguments:
+    if rerun.registered and rerun.registered.weighted and "weight" not in rerun.arguments:
         rerun = rerun.given({"weight": before.method_parameters.get("weight", OWN_WEIGHTS)})
     return without(rerun.given(parameters), "seed"), notes
 
@@ -154,7 +186,7 @@ def _settings_by_node(
 def _start(
     before: Clustering, method: Runnable, graph: Graph, positions: Ints, inertia: float
 ) -> dict[str, Any]:
-    taken = method.function.parameters if isinstance(method.function, Method) else {}
+    taken = method.registered.parameters if method.registered else {}
     if "initial_membership" not in taken or before.shares_nodes:
         return {}
     earlier = Earlier.from_labels(graph, _moved(before, positions, graph.n_nodes), inertia=inertia)
@@ -177,7 +209,12 @@ def _update_hierarchy(
     graph = convert(source, settings["weight"])
     positions = _positions(previous.nodes, graph.nodes)
     olds = [previous.new_at(level) for level in range(previous.n_levels)]
-    tiers = find_tiers(graph, [_moved(old, positions, graph.n_nodes) for old in olds], **settings, **options)
+    if _is_as_before(previous.leaves, graph, "leiden", settings):
+        tiers = list(map(copy.copy, olds))
+        tiers[0].snapshot, tiers[0].method_parameters = graph, previous.method_parameters | settings
+    else:
+        earlier = [_moved(old, positions, graph.n_nodes) for old in olds]
+        tiers = find_tiers(graph, earlier, **settings, **options)
     tiers[0].graph = shown_graph(source, graph)
 
     supply, changes = IdSupply(previous.leaves, tiers[0], previous.paths.ravel()), []

@@ -143,7 +143,7 @@ def store_clustering(found: Clustering, members: list[Any] | None = None) -> Doc
         "nodes": nodes,
         "details": _storable(found.details, "detail", notes),
         "notes": notes,
-    }
+    } | ({} if found.graph_checksum is None else {"graph_checksum": found.graph_checksum})
 
 
 def restore_clustering(document: Document, build: Callable[[Graph, list[list[Any]]], Clustering]) -> Any:
@@ -166,6 +166,8 @@ def restore_clustering(document: Document, build: Callable[[Graph, list[list[Any
 def _describe(found: Clustering, document: Document, parameters: Any) -> None:
     found.method_name, found.method_parameters = str(document.get("algorithm") or ""), dict(parameters or {})
     found.overlap = bool(document.get("overlap", found.shares_nodes))
+    checksum = document.get("graph_checksum")
+    found.graph_checksum = None if checksum is None else int(checksum)
 
 
 def _storable(values: dict[str, Any], noun: str, notes: list[str]) -> Any:

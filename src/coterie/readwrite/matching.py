@@ -89,7 +89,7 @@ def _moved(found: Clustering, positions: Ints, graph: Graph, drop_unknown: bool)
     order = order_by_size(groups)
     moved.community_ids = frozen(found.community_ids[order])
     moved.method_name, moved.method_parameters = found.method_name, found.method_parameters
-    moved.overlap, moved.notes = found.overlap, notes
+    moved.overlap, moved.notes, moved.graph_checksum = found.overlap, notes, None
     same_order = np.array_equal(positions, np.arange(graph.n_nodes))
     for name, value in found.details.items():
         if name == "community_names":
