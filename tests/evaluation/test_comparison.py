@@ -171,3 +171,12 @@ def test_covers_of_many_islands_take_linear_time():
         for cover in (first, second)
     ]
     assert evaluation.compare(*copies)["ecs"] == near(naive.ecs(first, second, 0.9))
+
+
+def test_ecs_is_not_quadratic_in_lone_nodes_inside_large_communities():
+    def covers_of(n_nodes):
+        alone = [{node} for node in range(n_nodes)]
+        return [set(range(n_nodes // 2 + 1)), set(range(n_nodes // 2, n_nodes)), *alone], alone
+
+    assert evaluation.ecs(*covers_of(20)).score == near(naive.ecs(*covers_of(20), 0.9))
+    assert "ecs" in evaluation.compare(*covers_of(40_000))

@@ -192,3 +192,26 @@ def test_purity_takes_chosen_attributes_and_missing_values():
 def test_what_has_no_modularity_is_refused(arguments, reason):
     with pytest.raises(InputError, match=reason):
         evaluation.newman_girvan_modularity(*arguments)
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_modularity_of_a_larger_graph_with_hubs_lone_nodes_and_uncovered_ones(weight):
+    graph = nx.disjoint_union_all(
+        [nx.empty_graph(9), nx.star_graph(5000), nx.gnm_random_graph(3000, 4000, 1)]
+    )
+    nx.set_edge_attributes(graph, {edge: 1 + sum(edge) % 5 for edge in graph.edges}, "weight")
+    whole = [set(range(first, len(graph), 3)) for first in range(3)]
+    peer = nx.community.modularity(graph, whole, weight)
+    assert evaluation.newman_girvan_modularity(graph, whole, weight=weight).score == near(peer)
+
+    total, volume = graph.size(weight), nx.volume(graph, whole[2], weight)
+    last = graph.subgraph(whole[2]).size(weight) / total - (volume / (2 * total)) ** 2
+    assert evaluation.newman_girvan_modularity(graph, whole[:2], weight=weight).score == near(peer - last)
+
+
+def test_avg_distance_of_communities_that_need_several_searches():
+    parts = [nx.grid_2d_graph(13, 17), nx.star_graph(150), nx.path_graph(70)]
+    graph = nx.disjoint_union_all(parts)
+    assert evaluation.avg_distance(graph, list(nx.connected_components(graph)), False) == near(
+        list(map(nx.average_shortest_path_length, parts))
+    )

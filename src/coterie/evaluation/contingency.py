@@ -1,5 +1,6 @@
 """The sparse table of shared nodes that every comparison reads."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -160,9 +161,7 @@ class Contingency:
     @cached_property
     def patterns(self) -> tuple[Ints, Ints]:
         """One node for each distinct set of memberships in both, and how many nodes have that set."""
-        both = Groups.joined([self.first.groups, self.second.groups])
-        classes = np.zeros(self.covered.size, np.int64)
-        _refine(both, classes, np.zeros(both.members.size + 1, np.int64))
+        classes = classes_of([self.first.groups, self.second.groups], self.covered.size)
         _, nodes, counts = np.unique(classes, return_index=True, return_counts=True)
         return nodes[self.covered[nodes]], frozen(counts[self.covered[nodes]])
 
@@ -171,6 +170,13 @@ def as_pair(first: ClusteringLike, second: ClusteringLike) -> tuple[Clustering, 
     """Convert two clusterings. Bare labels follow the nodes of the other, if that is a `Clustering`."""
     order = next((each.nodes for each in (first, second) if isinstance(each, Clustering)), None)
     return as_clustering(first, order=order), as_clustering(second, order=order)
+
+
+def classes_of(parts: Sequence[Groups], n_ids: int) -> Ints:
+    """Give the same number to ids that are in the same groups."""
+    groups, classes = Groups.joined(parts), np.zeros(n_ids, np.int64)
+    _refine(groups, classes, np.zeros(groups.members.size + 1, np.int64))
+    return classes
 
 
 def spans_of_work(steps: Ints) -> list[tuple[int, int]]:

@@ -187,14 +187,17 @@ class Statistics:
         return float(weights.mean()) * self.edge_count if weights.size else self.edge_count
 
     @cached_property
-    def out_and_in_shares(self) -> tuple[Floats, Floats]:
-        """Each node's share of the weight that leaves nodes, and of that which enters them."""
+    def out_and_in_strengths(self) -> list[Floats]:
+        """The weight that leaves each node and that which enters it; without direction, one for both."""
         graph = self.graph
         if not graph.directed:
-            shares = frozen(graph.strengths / (2 * graph.total_weight))
-            return shares, shares
-        leaving, entering = (csr.strengths() + graph.loops for csr in (graph.csr, graph.in_csr))
-        return frozen(leaving / graph.total_weight), frozen(entering / graph.total_weight)
+            return [graph.strengths]
+        return [frozen(csr.strengths() + graph.loops) for csr in (graph.csr, graph.in_csr)]
+
+    @property
+    def total_strength(self) -> float:
+        """The sum of each of those."""
+        return self.graph.total_weight * (1 if self.graph.directed else 2)
 
     @cached_property
     def simple(self) -> Csr:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coterie.core.arrays import Floats, Ids, frozen
-from coterie.core.csr import Csr, arc_range
+from coterie.core.arrays import NO_ID, Floats, Ids, frozen
+from coterie.core.csr import Csr
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Weight
 from coterie.core.jit import tight_kernel
@@ -13,6 +13,8 @@ from coterie.evaluation.registry import DISJOINT, fitness
 from coterie.evaluation.statistics import Statistics
 
 _STEEPNESS = 30
+_ARCS_A_BLOCK = 2048
+_NO_MATCH = NO_ID - np.uint32(1)
 
 
 def _require_edges(weight: float) -> None:
@@ -24,36 +26,49 @@ def _observed_and_expected(stats: Statistics) -> tuple[float, float]:
     """Return the share of the weight that is inside communities, and what the degrees predict."""
     graph = stats.graph
     _require_edges(graph.total_weight)
-    leaving, entering = np.zeros((2, stats.sizes.size))
     labels = frozen(stats.labels, np.uint32)
-    loop_arcs = 1.0 if graph.directed else 2.0
-    inside = _sum_by_label(graph.csr, graph.loops, loop_arcs, labels, leaving)
-    if graph.directed:
-        _sum_by_label(graph.in_csr, graph.loops, loop_arcs, labels, entering)
-    total = loop_arcs * graph.total_weight
-    return inside / total, float((leaving / total) @ ((entering if graph.directed else leaving) / total))
+    inside = _weigh_arcs_inside(graph.csr, labels, np.empty(_ARCS_A_BLOCK, np.uint32))
+    if graph.loops.any():
+        inside += graph.loops[stats.labels >= 0].sum() * (1 if graph.directed else 2)
+    volumes = np.zeros((len(stats.out_and_in_strengths), stats.sizes.size))
+    for strengths, sums in zip(stats.out_and_in_strengths, volumes, strict=True):
+        _sum_by_label(strengths, labels, sums)
+    volumes /= stats.total_strength
+    return inside / stats.total_strength, float(volumes[0] @ volumes[-1])
 
 
 @tight_kernel
-def _sum_by_label(csr: Csr, loops: Floats, loop_arcs: float, labels: Ids, volumes: Floats) -> float:
-    """Add up the weight of each community's arcs, and return the weight of those that stay inside."""
-    inside = 0.0
+def _sum_by_label(values: Floats, labels: Ids, sums: Floats) -> None:
     for node in range(labels.size):
-        label = labels[node]
-        if label >= volumes.size:
-            continue
-        start, end = arc_range(csr, node)
-        staying = strength = loop_arcs * loops[node]
-        if csr.weights.size:
-            for arc in range(start, end):
-                strength += csr.weights[arc]
-                staying += csr.weights[arc] * (labels[csr.neighbors[arc]] == label)
-        else:
-            strength += np.int64(end - start)
-            for arc in range(start, end):
-                staying += labels[csr.neighbors[arc]] == label
-        volumes[label] += strength
-        inside += staying
+        if labels[node] != NO_ID:
+            sums[labels[node]] += values[node]
+
+
+@tight_kernel
+def _weigh_arcs_inside(csr: Csr, labels: Ids, changes: Ids) -> float:
+    """Sum the weights of the arcs whose ends have the same label.
+
+    The ends of short rows are hard to predict, so it runs through the arcs without regard to rows,
+    a block at a time. `changes` says by which bits the source's label changes at each arc.
+    """
+    inside, node, marked, label = 0.0, 0, np.uint32(0), np.uint32(0)
+    for first in range(0, csr.neighbors.size, changes.size):
+        neighbors = csr.neighbors[first : first + changes.size]
+        weights = csr.weights[first : first + changes.size]
+        for arc in range(neighbors.size):
+            changes[arc] = 0
+        while np.int64(csr.indptr[node]) < first + neighbors.size:
+            own = labels[node] if labels[node] != NO_ID else _NO_MATCH
+            changes[csr.indptr[node] - np.uint64(first)] ^= own ^ marked
+            node, marked = node + 1, own
+        weight_inside, n_inside = 0.0, 0  # Integers add up faster.
+        for arc in range(neighbors.size):
+            label ^= changes[arc]
+            if weights.size:
+                weight_inside += weights[arc] * (labels[neighbors[arc]] == label)
+            else:
+                n_inside += labels[neighbors[arc]] == label
+        inside += weight_inside + n_inside
     return inside
 
 
@@ -149,10 +164,11 @@ def link_modularity(stats: Statistics) -> float:
     to_members = stats.split(groups, belonging)[0] / 2 + belonging * graph.loops[groups.members]
     owners = groups.owners()
     mean_belonging = np.bincount(owners, belonging) / graph.n_nodes
-    leaving, entering = (
-        np.bincount(owners, belonging * of_nodes[groups.members]) for of_nodes in stats.out_and_in_shares
-    )
-    return float(belonging @ to_members / graph.total_weight - mean_belonging**2 @ (leaving * entering))
+    volumes = [
+        np.bincount(owners, belonging * strengths[groups.members]) / stats.total_strength
+        for strengths in stats.out_and_in_strengths
+    ]
+    return float(belonging @ to_members / graph.total_weight - mean_belonging**2 @ (volumes[0] * volumes[-1]))
 
 
 @fitness("higher", weighted=True)

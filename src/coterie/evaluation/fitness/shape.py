@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
+from coterie.core.arrays import Array, Flags, Floats, Ids, Ints
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
@@ -79,7 +79,9 @@ def avg_distance(stats: Statistics) -> Floats:
     """
     induced, starts, owners = stats.induced, stats.groups.starts, stats.groups.owners()
     connected = stats.maxima(components(induced)) == starts[:-1]
-    sources = frozen(np.flatnonzero(connected[owners] & (stats.sizes > 1)[owners]), np.uint32)
+    sources = np.flatnonzero(connected[owners] & (stats.sizes > 1)[owners]).astype(np.uint32)
+    # Sources that lie close together reach a node at few distinct distances, and each costs a visit.
+    _order_by_balls(induced, sources.copy(), np.zeros(owners.size, np.bool_), sources)
     batches = np.arange(0, sources.size, _SOURCES_AT_ONCE)
     tasks = spans_of_work(_VISITS_AN_ARC * np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
     with Workers(stats.threads) as workers, Progress("Measuring distances", len(tasks)) as progress:
@@ -94,6 +96,25 @@ def avg_distance(stats: Statistics) -> Floats:
 
         workers.map(search, tasks, progress)
     return np.where(connected, ratio(stats.sums(hops.sum(axis=0)), 2 * pairs(stats.sizes)), np.nan)
+
+
+@tight_kernel
+def _order_by_balls(csr: Csr, seeds: Ids, is_listed: Flags, order: Ids) -> None:
+    """List the seeds, which fill whole components, so that each batch lies close together."""
+    n_listed = 0
+    for seed in seeds:
+        if is_listed[seed]:
+            continue
+        turn, end = n_listed, (n_listed // _SOURCES_AT_ONCE + 1) * _SOURCES_AT_ONCE
+        order[n_listed], is_listed[seed] = seed, True
+        n_listed += 1
+        while turn < n_listed < end:
+            for arc in range(*arc_range(csr, order[turn])):
+                neighbor = csr.neighbors[arc]
+                if n_listed < end and not is_listed[neighbor]:
+                    order[n_listed], is_listed[neighbor] = neighbor, True
+                    n_listed += 1
+            turn += 1
 
 
 @tight_kernel
