@@ -3,7 +3,12 @@
 import argparse
 import pkgutil
 
+import networkx
+
 from benchmarks import suites
+
+# Each run from a networkx graph must pay for its conversion, and not only the first.
+networkx.config.cache_converted_graphs = False
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suite", choices=[module.name for module in pkgutil.iter_modules(suites.__path__)])

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import networkx
 import numpy as np
 
 from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row
@@ -16,6 +17,7 @@ _CDLIB_ENDLESS = (
     *(f"overlapping_normalized_mutual_information_{end}" for end in ("LFK", "MGH")),
 )
 _CDLIB_INSTANT = 0.1
+_AGAIN = "conductance, from the same networkx graph again"
 
 
 def _ours(name, *inputs):
@@ -34,16 +36,18 @@ def _against_cdlib():
     cases = [
         (each.name, each, inputs[each.role]) for each in evaluation.measures() if each.name not in _NOT_TIMED
     ]
-    cases.append(
-        ("conductance, from networkx", evaluation.find_measure("conductance"), (data.networkx, truth))
-    )
+    conductance = evaluation.find_measure("conductance")
+    cases += [
+        (title, conductance, (data.networkx, truth)) for title in ("conductance, from networkx", _AGAIN)
+    ]
     print_header("Measure", "coterie ms", "CDlib ms", "Ratio")
     for title, measure, own in cases:
         call = partial(getattr(their_measures, measure.name), *their_inputs[measure.role])
         peer = Contender(
             "CDlib", lambda _, call=call: call(), limit=3 if measure.name in _CDLIB_ENDLESS else None
         )
-        ours, theirs = compare([_ours(measure.name, *own), peer]).values()
+        with networkx.config(cache_converted_graphs=title == _AGAIN):
+            ours, theirs = compare([_ours(measure.name, *own), peer]).values()
         if theirs.seconds > _CDLIB_INSTANT:
             over, ratio = "" if theirs.finished else "over ", theirs.seconds / ours.seconds
             print_row(

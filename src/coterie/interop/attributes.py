@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from itertools import chain
-from operator import methodcaller
 from typing import Any
 
-import numpy as np
-
-from coterie.core.arrays import Array
+from coterie.core.arrays import Array, objects
 
 
 def columns_of(rows: Collection[Mapping[Any, Any]]) -> dict[str, Array]:
     """Turn a dictionary a row into an object array a key, with None where a row lacks the key."""
-    keys = dict.fromkeys(chain.from_iterable(rows))
-    return {str(key): np.fromiter(map(methodcaller("get", key), rows), object, len(rows)) for key in keys}
+    keys = dict.fromkeys(chain.from_iterable(filter(None, rows)))
+    return {str(key): objects([row.get(key) for row in rows]) for key in keys}
 
 
 def rows_of(columns: Mapping[str, Array], n_rows: int) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """networkx graphs and views."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import chain, compress
 from operator import methodcaller
 from typing import Any
@@ -8,18 +9,68 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from coterie.core.arrays import Array
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of, rows_of
 
+# Their methods empty `__networkx_cache__` when nodes or edges change; those of a subclass might not.
+_OWN_CLASSES = (nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph)
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A converted graph, with the dictionaries that its edges' attributes came from."""
+
+    graph: Graph
+    degrees: list[int]
+    edge_rows: list[Any]
+
+    def is_current(self, source: "nx.Graph[Any]") -> bool:
+        """Look for the changes that leave the cache as it is: edited attributes, and a failed bulk edit."""
+        return (
+            list(map(len, _neighborhoods(source))) == self.degrees
+            and _hold_same_objects(columns_of(self.edge_rows), self.graph.records.columns)
+            and _hold_same_objects(_node_columns(source), self.graph.node_attributes)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # The user's pickles must neither grow nor need coterie.
+
 
 def from_networkx(source: "nx.Graph[Any]", _weight: str | None) -> Graph:
-    """Copy a graph, with records in the order of `source.edges`."""
-    nodes = Nodes(list(source))
-    neighborhoods = list(map(dict(source.adjacency()).__getitem__, source))
-    degrees = np.fromiter(map(len, neighborhoods), np.int64, len(nodes))
-    sources = np.repeat(np.arange(len(nodes), dtype=np.uint32), degrees)
+    """Copy a graph, with records in the order of `source.edges`. One that is unchanged is copied once."""
+    cache = getattr(source, "__networkx_cache__", None)
+    # A view is frozen, and does not hear of changes to the graph behind it.
+    may_keep = nx.config.cache_converted_graphs and type(source) in _OWN_CLASSES and not nx.is_frozen(source)
+    if cache is None or not may_keep:
+        return _copy(source).graph
+    copy = cache.get("coterie")
+    if copy is None or not copy.is_current(source):
+        copy = cache["coterie"] = _copy(source)
+    return copy.graph
+
+
+def _neighborhoods(source: "nx.Graph[Any]") -> list[Any]:
+    return list(map(dict(source.adjacency()).__getitem__, source))
+
+
+def _node_columns(source: "nx.Graph[Any]") -> dict[str, Array]:
+    return columns_of([data for _, data in source.nodes(data=True)])
+
+
+def _hold_same_objects(first: Mapping[str, Array], second: Mapping[str, Array]) -> bool:
+    """Compare object arrays by their bytes, which are the addresses of what they hold."""
+    return list(first) == list(second) and all(
+        first[name].tobytes() == second[name].tobytes() for name in first
+    )
+
+
+def _copy(source: "nx.Graph[Any]") -> _Copy:
+    nodes, neighborhoods = Nodes(list(source)), _neighborhoods(source)
+    degrees = list(map(len, neighborhoods))
+    sources = np.repeat(np.arange(len(nodes), dtype=np.uint32), np.array(degrees, np.int64))
     targets = nodes.positions(list(chain.from_iterable(neighborhoods)))
     attributes: Iterable[Any] = chain.from_iterable(map(methodcaller("values"), neighborhoods))
     if not source.is_directed():
@@ -32,14 +83,15 @@ def from_networkx(source: "nx.Graph[Any]", _weight: str | None) -> Graph:
         sources, targets = np.repeat(sources, counts), np.repeat(targets, counts)
         rows = list(chain.from_iterable(map(methodcaller("values"), rows)))
     columns = columns_of(rows)
-    return Graph(
+    graph = Graph(
         nodes,
         Records(sources, targets, columns),
         directed=source.is_directed(),
         weight_column=OWN_WEIGHTS if OWN_WEIGHTS in columns else None,
         multigraph=source.is_multigraph(),
-        node_attributes=columns_of([data for _, data in source.nodes(data=True)]),
+        node_attributes=_node_columns(source),
     )
+    return _Copy(graph, degrees, rows)
 
 
 def to_networkx(graph: Graph) -> "nx.Graph[Any]":
