@@ -109,14 +109,13 @@ def run_block(code, page, names):
 
 @pytest.mark.usefixtures("readers_folder", "own_registrations")
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.stem)
-def test_the_examples_of_a_page(page, python_blocks, monkeypatch):
+def test_the_examples_of_a_page(page, python_blocks, monkeypatch, capsys):
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)
     for code in python_blocks:
         run_block(code, page, vars(script))
-    for name, value in list(vars(script).items()):
-        if name.startswith("test_"):
-            value()
+    quoted = re.findall(r"^> (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    assert " ".join(quoted) in capsys.readouterr().out
 
 
 @pytest.mark.usefixtures("readers_folder", "own_registrations")

@@ -1,3 +1,5 @@
+import io
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
 from coterie import InputError, algorithms, benchmark, ensemble, evaluation, viz
+from coterie.viz.canvas import mid_sentence
 from coterie.viz.ranks import critical_difference
 from tests.support import karate
 from tests.viz.pictures import ODD_NAMES, axes, caption, legend, odd_graph
@@ -143,3 +146,23 @@ def test_communities_are_scored_on_the_graph_as_it_was_clustered():
     graph.clear_edges()
     ax = viz.plot_com_properties_relation([found], "size", "edges_inside", ax=axes())
     assert ax.collections[0].get_offsets().tolist() == [[4, 6]] * 3
+
+
+@pytest.mark.parametrize(
+    ("draw", "remedy"),
+    [
+        (lambda found: viz.plot_runs(found), "result of benchmark.run"),
+        (lambda found: viz.plot_com_stat([found], 5), "choose from"),
+        (lambda found: viz.plot_sim_matrix([found], None), "choose from"),
+        (lambda found: viz.plot_com_stat(None, "size"), "list of clusterings"),
+        (lambda found: viz.plot_com_stat([found], "size", path=io.BytesIO()), "savefig"),
+        (lambda found: viz.report_html(found, assess="never"), "assess"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused_with_the_remedy(draw, remedy):
+    with pytest.raises(InputError, match=remedy):
+        draw(algorithms.leiden(nx.path_graph(4), seed=1))
+
+
+def test_a_title_keeps_the_capitals_of_an_abbreviation():
+    assert list(map(mid_sentence, ["Mixing μ", "AMI", ""])) == ["mixing μ", "AMI", ""]

@@ -1,6 +1,6 @@
 """The social networks that networkx ships, under the names of CDlib's functions."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from coterie.core.clustering import Clustering
 from coterie.core.convert import GraphLike, as_graph
@@ -38,12 +38,12 @@ def fetch_network_data(net_name: str = "karate_club", net_type: NetType = "coter
     """Return a network with its weights and node attributes, by default as a `Graph`."""
     import networkx as nx
 
-    if net_name not in _NETWORKS:
+    if net_name not in available_networks():
         raise InputError(
             f"There is no network {net_name!r}; {suggest(str(net_name), _NETWORKS)} "
             "Nothing is downloaded: read other networks with read_graph."
         )
-    if net_type not in ("coterie", "networkx", "igraph"):
+    if net_type not in get_args(NetType):
         raise InputError(f"net_type is 'coterie', 'networkx' or 'igraph', not {net_type!r}.")
     network = getattr(nx, _NETWORKS[net_name].generator)()
     if net_type == "networkx":

@@ -58,6 +58,8 @@ def drawing(ax: Axes | None, path: Destination, figsize: Size = (6.4, 4.2)) -> I
 
 
 def _format_of(path: str | os.PathLike[str]) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("path takes a file's name; to write elsewhere, use savefig of the axes' figure.")
     suffix, known = PurePath(path).suffix.lower()[1:], FigureCanvasBase.get_supported_filetypes()
     if suffix not in known:
         raise InputError(

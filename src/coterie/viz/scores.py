@@ -1,6 +1,6 @@
 """How the charts take clusterings and scores, and what they call them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from coterie.core.clustering import Clustering
 from coterie.core.coerce import as_clustering
 from coterie.core.errors import InputError
 from coterie.evaluation.ranking import told_apart
-from coterie.evaluation.registry import find_measure, measure_of
+from coterie.evaluation.registry import Role, find_measure, measure_of
 from coterie.viz.canvas import printable
 
 ScoreLike: TypeAlias = str | Callable[..., Any]
@@ -19,6 +19,8 @@ ScoreLike: TypeAlias = str | Callable[..., Any]
 def named_clusterings(given: Any) -> tuple[list[str], list[Clustering]]:
     """Name each result by its method, and by the parameters in which that method's results differ."""
     given = [given] if isinstance(given, Clustering) else given
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"Pass a list of clusterings, or a mapping from names to them, not {given!r}.")
     results = [as_clustering(each) for each in (given.values() if isinstance(given, Mapping) else given)]
     if not results:
         raise InputError("There is nothing to draw; pass at least one clustering.")
@@ -53,8 +55,12 @@ def score_name(score: ScoreLike) -> str:
     return measure.name[0].upper() + measure.name[1:].replace("_", " ")
 
 
+def _function_of(score: ScoreLike, role: Role) -> Callable[..., Any]:
+    return score if callable(score) else find_measure(str(score), role)
+
+
 def comparison_score(score: ScoreLike) -> Callable[[Clustering, Clustering], float]:
-    function = find_measure(score, "comparison") if isinstance(score, str) else score
+    function = _function_of(score, "comparison")
 
     def number(first: Clustering, second: Clustering) -> float:
         result: Any = function(first, second)
@@ -65,7 +71,7 @@ def comparison_score(score: ScoreLike) -> Callable[[Clustering, Clustering], flo
 
 def community_scores(score: ScoreLike, found: Clustering) -> Floats:
     """Return a fitness score's value for each community."""
-    function = find_measure(score, "fitness") if isinstance(score, str) else score
+    function = _function_of(score, "fitness")
     measure = measure_of(function)
     if measure is not None and not measure.per_community:
         raise InputError(f"{measure.name} has no value for each community; use a score such as conductance.")

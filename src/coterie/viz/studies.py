@@ -109,6 +109,8 @@ def plot_runs(
     ax, path
         The axes to draw on, and a file to write, in the format of its extension.
     """
+    if not isinstance(runs, Runs):
+        raise InputError(f"Pass the result of benchmark.run, not a {type(runs).__name__}.")
     frame = runs.to_frame()
     x = _varied(frame) if x is None else x
     y = next(iter(runs.scores), "seconds") if y is None else y

@@ -17,6 +17,7 @@ from coterie import evaluation
 from coterie.core.coerce import ClusteringLike
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
+from coterie.core.parameters import Parameter
 from coterie.evaluation.assessment import Assessment
 from coterie.evaluation.registry import THREADS
 from coterie.readwrite.clusterings import write_clustering
@@ -27,6 +28,7 @@ from coterie.viz.scene import Scene
 
 MOST_MEMBERSHIPS = 5_000_000
 _MOST_EDGES_FOR_ALL_RUNS = 50_000  # Beyond, the fewest runs that can reach p = 0.05.
+_ASSESS = Parameter("assess", bool, True, "")
 
 
 def report(
@@ -109,7 +111,7 @@ def _verdict(scene: Scene, assess: bool | Assessment, threads: int | None) -> tu
         if assess.clustering.communities != scene.found.communities:
             raise InputError("This assessment is of other communities; pass their own, or assess=True.")
         return assess.sentence, assess
-    if not assess:
+    if not _ASSESS.check(assess, "report"):
         return untested, None
     runs = 50 if scene.graph.n_edges <= _MOST_EDGES_FOR_ALL_RUNS else 19
     try:
