@@ -151,6 +151,14 @@ def test_a_listener_sees_progress_and_can_stop_the_work():
         girvan_newman(planted(10, 30)[0])
 
 
+def test_the_split_of_a_hub_pauses_and_goes_on():
+    moments = []
+    with listening(lambda _, done, __: moments.append(done)):
+        found = congo(nx.star_graph(2**12), 2)
+    assert list(map(len, found.communities)) == [2**11 + 1] * 2
+    assert moments.count(0) > 8
+
+
 def test_a_hub_too_large_for_memory_is_refused():
     with pytest.raises(InputError, match=r"degree 300,000.*slpa"):
         congo([(0, leaf) for leaf in range(1, 300_001)])

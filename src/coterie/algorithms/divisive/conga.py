@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge
 
+from coterie.algorithms.divisive.betweenness import UNLIMITED
 from coterie.algorithms.divisive.division import Division, divide
 from coterie.core.arrays import Floats
 from coterie.core.clustering import NodeClustering
@@ -14,7 +15,6 @@ from coterie.core.groups import Groups
 from coterie.core.parameters import Count, Threads, check_group_count
 from coterie.core.registry import algorithm
 from coterie.core.workers import require_memory
-from coterie.kernels.betweenness import UNLIMITED
 from coterie.kernels.hierarchy import by_rank, cut_into, modularities
 
 
@@ -41,7 +41,8 @@ def conga(
 
     Notes
     -----
-    O(m³) time at worst and O(Σ k²) memory for degrees k. Ties go to an edge, then to earlier nodes.
+    O(m³) time at worst. A node of degree k takes 4·k² bytes, the largest twice that, and a graph for
+    which they would not fit is refused. Ties go to an edge, then to earlier nodes.
 
     References
     ----------
@@ -79,8 +80,8 @@ def congo(
 
     Notes
     -----
-    About O(n log n) time for bounded degrees and a small height, though a node of degree k alone
-    costs up to O(k³); O(Σ k²) memory.
+    About O(n log n) time for bounded degrees and a small height, though each split of a node of
+    degree k costs O(k²) or more. Memory is as for `conga`.
 
     References
     ----------

@@ -4,14 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.divisive.splitting import Sides, remove_edge, rounded, split_betweenness, split_node
-from coterie.core.arrays import NO_ID, Floats, Ids, Ints
-from coterie.core.csr import Csr
-from coterie.core.errors import InputError
-from coterie.core.jit import inline, tight_kernel
-from coterie.core.progress import Progress
-from coterie.core.workers import Workers, require_memory, spans
-from coterie.kernels.betweenness import (
+from coterie.algorithms.divisive.betweenness import (
     UNLIMITED,
     Network,
     Region,
@@ -22,15 +15,30 @@ from coterie.kernels.betweenness import (
     slots_of,
     surround,
 )
+from coterie.algorithms.divisive.splitting import (
+    UNFINISHED,
+    Sides,
+    remove_edge,
+    rounded,
+    split_betweenness,
+    split_node,
+)
+from coterie.core.arrays import NO_ID, Floats, Ids, Ints
+from coterie.core.csr import Csr
+from coterie.core.errors import InputError
+from coterie.core.jit import inline, tight_kernel
+from coterie.core.progress import Progress
+from coterie.core.workers import Workers, require_memory, spans
 from coterie.kernels.heap import Heap, heap_pop, heap_remove, heap_set
 from coterie.kernels.hierarchy import link_in_order
 
 # Work is counted as sources times slots. From `_HEAVY` on, a step is worth sharing among threads.
 _HEAVY = 2**19
 _WORK_A_CALL = 2**21
-_MOST_WORK_A_TASK = 2**26
+_MOST_WORK_A_CALL = 2**26
 _MOST_TASKS = 32
 _MOST_SHARED_SCORES = 2**24
+_SCORES_A_FILL = 2**23
 _LEAST_DEGREE_TO_SPLIT = 4  # Below it one side is a single edge, which carries more than the split.
 _N_STEPS, _N_NODES, _HAS_OVERFLOWED = range(3)
 
@@ -63,7 +71,7 @@ def divide(
 ) -> Division:
     """Divide until there are at least `n_wanted` components, or else until no edge is left."""
     network = Network.of(csr, height, split_nodes)
-    state, n_edges = _first_state(network, csr.n_nodes), len(network.ends)
+    state, n_edges = _first_state(network, csr), len(network.ends)
     region = Region.everything(csr.n_nodes, network.starts.size)
     with Workers(threads) as workers, Progress("Dividing the graph", n_edges) as progress:
         searches = [Search.of(network) for _ in range(min(workers.count, len(state.scores)))]
@@ -72,17 +80,23 @@ def divide(
             # Which row a source adds to depends on the graph alone, and so does each rounded sum.
             n_sources = int(region.extent[1])
             n_rows = int(np.clip(2 * n_sources * n_slots // _HEAVY, 1, len(state.scores)))
-            shares = spans(n_sources, n_rows * (1 + n_sources * n_slots // (n_rows * _MOST_WORK_A_TASK)))
-            for first in range(0, len(shares), n_rows):
-                workers.map(
-                    lambda task, worker: count_paths(
-                        network, region, searches[worker], *task[1], sign, state.scores[task[0]]
-                    ),
-                    list(enumerate(shares[first : first + n_rows])),
-                )
-                progress.advance(0)
-            gather_scores(network, region, state.scores, n_rows)
+            shares = [(row, *span) for row, span in enumerate(spans(n_sources, n_rows))]
 
+            def resume(share: tuple[int, int, int], worker: int) -> tuple[int, int, int]:
+                row, first, last = share
+                scores = state.scores[row]
+                return row, count_paths(network, region, searches[worker], first, last, sign, scores), last
+
+            while shares:
+                shares = [share for share in workers.map(resume, shares) if share[1] < share[2]]
+                progress.advance(0)
+            if n_rows > 1:
+                gather_scores(network, region, state.scores, n_rows)
+
+        # The system hands out memory at the first write, and scattered writes would all wait at once.
+        for first in range(0, network.n_scores, _SCORES_A_FILL):
+            state.scores[:, first : first + _SCORES_A_FILL] = 0
+            progress.advance(0)
         count(1.0, 2 * n_edges)
         _requeue(network, region, state)
         next_look = 0
@@ -95,8 +109,7 @@ def divide(
                 next_look = state.counts[_N_STEPS] + n_missing  # A step adds one component at most.
             n_left = state.edges.size[0]
             if n_slots := _take_light_steps(network, region, searches[0], state):
-                if not _clear_if_whole(network, region, state):
-                    count(-1.0, n_slots)
+                count(-1.0, n_slots)
                 _change(network, region, state)
                 count(1.0, n_slots)
                 _requeue(network, region, state)
@@ -106,19 +119,24 @@ def divide(
     return _undo(network, state)
 
 
-def _first_state(network: Network, n_nodes: int) -> _State:
-    n_edges, n_scores, capacity = len(network.ends), network.n_scores, network.starts.size
-    width = int(network.widths.max(initial=0)) if network.squares.size else 0
+def _first_state(network: Network, csr: Csr) -> _State:
+    n_nodes, n_edges, n_scores, capacity = (
+        csr.n_nodes,
+        len(network.ends),
+        network.n_scores,
+        network.starts.size,
+    )
+    width = int(csr.degrees().max(initial=0)) if network.triangles.size else 0
     # Gathering the rows must cost little beside filling them.
     n_rows = int(np.clip(min(n_nodes * n_edges // 8, _MOST_SHARED_SCORES) // (n_scores + 1), 1, _MOST_TASKS))
     require_memory(
-        8 * (n_rows * n_scores + width**2),
+        8 * n_rows * n_scores + 4 * width**2,
         f"Betweenness at a node of degree {width:,}" if width else "Betweenness",
         "use slpa or leiden, whose memory follows the edges.",
     )
     steps, counts = np.empty((n_edges + capacity, 2), np.uint32), np.array([0, n_nodes, 0])
     return _State(
-        np.zeros((n_rows, n_scores)),
+        np.empty((n_rows, n_scores)),
         Heap.empty(n_edges),
         Heap.empty(capacity),
         Sides.of(width),
@@ -140,46 +158,43 @@ def _undo(network: Network, state: _State) -> Division:
 def _take_light_steps(network: Network, region: Region, search: Search, state: _State) -> int:
     """Take steps for a while. Stop short of a heavy one, and return the slots in its region."""
     work = 0
-    while (
-        state.edges.size[0]
-        and work < _WORK_A_CALL + 64 * network.edges.size
-        and not state.counts[_HAS_OVERFLOWED]
-    ):
+    most_work = min(_WORK_A_CALL + 64 * network.edges.size, _MOST_WORK_A_CALL)  # Pays for an `_undo`.
+    while state.edges.size[0] and work < most_work and not state.counts[_HAS_OVERFLOWED]:
         if _splits_next(state):
-            first, second, reach = state.nodes.items[0], np.uint32(state.counts[_N_NODES]), network.height
-            key = -rounded(split_betweenness(network, state.scores[0], state.sides, first))
+            first, second = state.nodes.items[0], np.uint32(state.counts[_N_NODES])
+            flow = split_betweenness(network, state.scores[0], state.sides, first)
+            if flow == UNFINISHED:
+                break
             work += 4 * degree_of(network, first) ** 2
-            if key != state.nodes.keys[0]:  # It was queued under a bound.
-                heap_set(state.nodes, first, key)
+            heap_set(state.nodes, first, -rounded(flow))  # It was queued under a bound.
+            if state.nodes.items[0] != first or not _splits_next(state):
                 continue
+            is_moved = state.sides.groups[: degree_of(network, first)]
         else:
             edge = state.edges.items[0]
-            first, second, reach = network.ends[edge, 0], network.ends[edge, 1], network.height - 1
-        n_slots = surround(network, region, first, second, reach)
+            first, second, is_moved = network.ends[edge, 0], network.ends[edge, 1], state.sides.groups[:0]
+        n_slots = surround(network, region, first, second, is_moved)
         n_sources = region.extent[1]
         if n_sources * n_slots >= _HEAVY:
             return n_slots
-        if not _clear_if_whole(network, region, state):
-            count_paths(network, region, search, np.int64(0), n_sources, -1.0, state.scores[0])
+        _count_alone(network, region, search, -1.0, state.scores[0])
         _change(network, region, state)
-        count_paths(network, region, search, np.int64(0), n_sources, 1.0, state.scores[0])
+        _count_alone(network, region, search, 1.0, state.scores[0])
         _requeue(network, region, state)
-        work += n_sources * n_slots
+        work += (2 * n_sources + 1) * n_slots
     return 0
+
+
+@inline
+def _count_alone(network: Network, region: Region, search: Search, sign: float, scores: Floats) -> None:
+    source = np.int64(0)
+    while source < region.extent[1]:
+        source = count_paths(network, region, search, source, region.extent[1], sign, scores)
 
 
 @inline
 def _splits_next(state: _State) -> bool:
     return state.nodes.size[0] > 0 and state.nodes.keys[0] < state.edges.keys[0]
-
-
-@tight_kernel
-def _clear_if_whole(network: Network, region: Region, state: _State) -> bool:
-    """If every pair of a component will be counted again, zero its scores, which beats subtracting."""
-    is_whole = region.extent[0] == region.extent[1] and region.extent[2] > 0
-    if is_whole:
-        gather_scores(network, region, state.scores, np.int64(0))
-    return is_whole
 
 
 @tight_kernel
@@ -210,7 +225,7 @@ def _requeue(network: Network, region: Region, state: _State) -> None:
             if state.edges.slots[edge] == NO_ID or state.edges.keys[state.edges.slots[edge]] != key:
                 heap_set(state.edges, edge, key)
             on_edges += state.scores[0, edge]
-        if network.squares.size and degree_of(network, node) >= _LEAST_DEGREE_TO_SPLIT:
+        if network.triangles.size and degree_of(network, node) >= _LEAST_DEGREE_TO_SPLIT:
             heap_set(state.nodes, node, -rounded(on_edges / 2))  # A path through it takes two edges.
         else:
             heap_remove(state.nodes, node)

@@ -36,8 +36,8 @@ def girvan_newman(
 
     Notes
     -----
-    O(m²n) time and O(m) memory. Only the component that lost an edge is counted again. Of edges
-    whose betweenness agrees to seven digits, the one between the earliest nodes goes first.
+    O(m²n) time and O(m) memory. Paths are counted again only from one side of the edge that went.
+    Of edges whose betweenness agrees to seven digits, the one between the earliest nodes goes first.
 
     References
     ----------

@@ -4,27 +4,39 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from coterie.algorithms.divisive.betweenness import (
+    Network,
+    degree_of,
+    pair_entry,
+    row_start,
+    slots_of,
+    triangle_of,
+)
 from coterie.core.arrays import Floats, Ids, Ints
 from coterie.core.jit import inline, tight_kernel
-from coterie.kernels.betweenness import Network, degree_of, flows_from, slots_of
+
+UNFINISHED = -1.0
+_WORK_A_CALL = 2**22
+_N_LOADED, _N_MERGED, _CHAIN_LENGTH = range(3)
 
 
 class Sides(NamedTuple):
     """Space for sorting a node's slots into two groups. A group goes by its first slot's place.
 
-    `nearest` is the later group with which a group has the `least` flow, or -1.
+    `flows` is a triangle. Each group of the `chain` has its least flow with the next.
     """
 
     flows: Floats
     groups: Ints
-    nearest: Ints
-    least: Floats
+    chain: Ints
     moved: Ids
+    counts: Ints
 
     @classmethod
     def of(cls, width: int) -> Self:
-        groups, nearest = np.empty((2, width), np.int64)
-        return cls(np.empty(width * width), groups, nearest, np.empty(width), np.empty((width, 3), np.uint32))
+        groups, chain = np.empty((2, width + 1), np.int64)
+        flows, moved = np.empty(width * (width - 1) // 2), np.empty((width, 3), np.uint32)
+        return cls(flows, groups, chain, moved, np.zeros(3, np.int64))
 
 
 @inline
@@ -35,43 +47,57 @@ def rounded(score: float) -> float:
 
 @tight_kernel
 def split_betweenness(network: Network, scores: Floats, sides: Sides, node: np.uint32) -> float:
-    """Merge the groups with the least flow between them until two are left, and return their flow."""
-    start, width = np.int64(network.starts[node]), degree_of(network, node)
-    flows, groups, ranks = sides.flows, sides.groups, network.ranks[start : start + width]
-    for row in range(width):
-        groups[row] = row
-        own = scores[flows_from(network, node, start + row) :]
-        for column in range(row + 1, width):
-            flow = own[ranks[column]] + scores[flows_from(network, node, start + column) + ranks[row]]
-            flows[row * width + column] = flows[column * width + row] = flow
-    for row in range(width):
-        _find_nearest(sides, row, width)
-    for _ in range(width - 2):
-        kept = 0
-        for row in range(1, width):
-            if sides.least[row] < sides.least[kept]:
-                kept = row
-        absorbed = sides.nearest[kept]
-        sides.least[absorbed], sides.nearest[absorbed] = np.inf, -1
-        for other in range(width):
-            groups[other] = kept if groups[other] == absorbed else groups[other]
-            flows[kept * width + other] += flows[absorbed * width + other]
-            flows[other * width + kept] = flows[kept * width + other]
-        for row in range(absorbed):  # Flows only grow, so the other rows keep their nearest.
-            if sides.nearest[row] == kept or sides.nearest[row] == absorbed:
-                _find_nearest(sides, row, width)
-    return flows[sides.nearest[0]]
+    """Merge the groups with the least flow between them until two are left, and return their flow.
+
+    Merging only raises flows, so two groups that are each other's nearest may merge at once, which
+    takes O(k²) time in all. At a hub it returns `UNFINISHED` now and then, and the next call goes on.
+    """
+    width, counts, chain = degree_of(network, node), sides.counts, sides.chain
+    for _ in range(1 + _WORK_A_CALL // width):
+        length = counts[_CHAIN_LENGTH]
+        if counts[_N_LOADED] < width:
+            _load_row(network, scores, sides, node, counts[_N_LOADED])
+            counts[_N_LOADED] += 1
+        elif counts[_N_MERGED] == width - 2:
+            counts[_N_LOADED] = counts[_N_MERGED] = counts[_CHAIN_LENGTH] = 0
+            return sides.flows[row_start(_nearest(sides, np.int64(0), width))]
+        else:
+            last = chain[length - 1] if length else 0
+            chain[length] = _nearest(sides, last, width)
+            counts[_CHAIN_LENGTH] += 1
+            if length > 1 and chain[length] == chain[length - 2]:
+                _merge(sides, min(last, chain[length]), max(last, chain[length]), width)
+                counts[_N_MERGED], counts[_CHAIN_LENGTH] = counts[_N_MERGED] + 1, length - 2
+    return UNFINISHED
 
 
 @inline
-def _find_nearest(sides: Sides, row: int, width: int) -> None:
-    nearest, least = -1, np.inf
-    for column in range(row + 1, width):
-        flow = rounded(sides.flows[np.uint64(row * width + column)])
-        flow = flow if sides.groups[np.uint64(column)] == column else np.inf
-        if flow < least:
-            nearest, least = column, flow
-    sides.nearest[row], sides.least[row] = nearest, least
+def _load_row(network: Network, scores: Floats, sides: Sides, node: np.uint32, row: int) -> None:
+    ranks, flows = network.ranks[network.starts[node] :], sides.flows[row_start(row) :]
+    counted, sides.groups[row] = scores[triangle_of(network, node) + row_start(ranks[row]) :], row
+    for column in range(row):
+        flows[column] = max(counted[ranks[column]], 0.0)  # Subtracting paths may leave a hair under 0.
+
+
+@inline
+def _nearest(sides: Sides, group: int, width: int) -> int:
+    """Return the first of the groups with which a group has the least flow."""
+    nearest, least = 0, np.inf
+    for other in range(width):
+        if sides.groups[other] == other and other != group:
+            flow = rounded(sides.flows[pair_entry(group, other)])
+            if flow < least:
+                nearest, least = other, flow
+    return nearest
+
+
+@inline
+def _merge(sides: Sides, kept: int, absorbed: int, width: int) -> None:
+    for other in range(width):
+        if sides.groups[other] == absorbed:
+            sides.groups[other] = kept
+        elif sides.groups[other] == other and other != kept:
+            sides.flows[pair_entry(kept, other)] += sides.flows[pair_entry(absorbed, other)]
 
 
 @inline
