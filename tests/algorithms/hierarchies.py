@@ -2,6 +2,7 @@
 
 import igraph
 import networkx as nx
+import numpy as np
 
 from tests.support import as_sets, with_random_weights
 
@@ -14,6 +15,15 @@ def untied_graph(seed, n_nodes=60):
         lambda: nx.connected_watts_strogatz_graph(n_nodes, 4, 0.02, seed=seed),
     )
     return with_random_weights(makers[seed % 3](), seed)
+
+
+def followers(seed, n_nodes, heaviest=1):
+    """Each node follows one or two others, mostly the same few hubs, so that many are twins."""
+    rng, graph = np.random.default_rng(seed), nx.empty_graph(n_nodes)
+    sources = np.arange(3 * n_nodes // 2) % n_nodes
+    targets, weights = rng.zipf(1.7, sources.size) % n_nodes, rng.integers(heaviest, size=sources.size) + 1
+    graph.add_weighted_edges_from(np.column_stack((sources, targets, weights))[sources != targets].tolist())
+    return graph
 
 
 def to_igraph(graph):

@@ -7,7 +7,7 @@ from hypothesis import given
 from scipy.cluster import hierarchy
 
 from coterie.algorithms import hierarchical_link_community
-from tests.algorithms.hierarchies import untied_graph
+from tests.algorithms.hierarchies import followers, untied_graph
 from tests.support import karate, small_graphs
 
 
@@ -53,6 +53,12 @@ def test_every_level_equals_the_naive_version(graph):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_level_equals_the_naive_version_with_weights(seed):
     assert_equals_naive(untied_graph(seed, 30))
+
+
+@pytest.mark.parametrize("heaviest", [1, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_every_level_equals_the_naive_version_among_twins(seed, heaviest):
+    assert_equals_naive(followers(seed, 40, heaviest))
 
 
 @pytest.mark.parametrize(

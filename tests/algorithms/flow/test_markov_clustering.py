@@ -6,12 +6,14 @@ import pytest
 
 from coterie import as_graph, benchmark
 from coterie.algorithms import markov_clustering
+from tests.algorithms.hierarchies import followers
 from tests.support import as_sets, karate, with_random_weights
 
 
 def dense(graph, expansion=2, inflation=2, loop_value=1, pruning_threshold=0.001, pruning_frequency=1):
     flow = nx.to_numpy_array(graph)
     np.fill_diagonal(flow, flow.max(axis=0) if loop_value is None else loop_value)
+    flow += np.diag(~flow.any(axis=0))
     flow /= flow.sum(axis=0)
     for done in range(1, 101):
         before, flow = flow, np.linalg.matrix_power(flow, expansion) ** inflation
@@ -44,7 +46,7 @@ def dense(graph, expansion=2, inflation=2, loop_value=1, pruning_threshold=0.001
 @pytest.mark.parametrize("seed", range(3))
 def test_equals_a_dense_version(options, seed):
     plain = nx.powerlaw_cluster_graph(120, 3, 0.5, seed=seed)
-    for graph in (plain, with_random_weights(plain, seed)):
+    for graph in (plain, with_random_weights(plain, seed), followers(seed, 60, 1 + seed)):
         found = markov_clustering(graph, **options)
         assert found.converged
         assert as_sets(found) == dense(graph, **options)

@@ -16,8 +16,9 @@ from coterie.core.registry import algorithm
 from coterie.kernels.edge_ids import number_edges
 from coterie.kernels.hierarchy import link_in_order, merged_totals, pairs_together
 from coterie.kernels.tally import Tally, add, take
+from coterie.kernels.twins import first_twins
 
-_WORK_A_CALL = 2**26
+_WORK_A_CALL = 2**25
 _GRID = 1e12  # Similarities are rounded to it, so that the order of a sum cannot break a tie.
 
 
@@ -37,9 +38,9 @@ def hierarchical_link_community(graph: Graph, *, weight: Weight = "weight") -> E
 
     Notes
     -----
-    O(Σ k² + m log m) time for degrees k, and O(m) memory. Equal similarities are joined together,
-    and of equally dense cuts the coarser is taken. A self-loop is a community of its own and does
-    not count in the density.
+    O(Σ k² + m log m) time for degrees k, where nodes with the same neighbors and weights count once,
+    and O(m) memory. Equal similarities are joined together, and of equally dense cuts the coarser is
+    taken. A self-loop is a community of its own and does not count in the density.
 
     References
     ----------
@@ -81,10 +82,12 @@ def hierarchical_link_community(graph: Graph, *, weight: Weight = "weight") -> E
 class _Trees(NamedTuple):
     """For each node, a tree on its arcs that single linkage cannot tell from all their pairs.
 
-    Each arc links to a later `partner` in its row; the similarity of the last arc so far is -1.
-    `cursors` holds the arc that each row adds next, and `carried` is scratch space, all -1.
+    `rows` holds the arcs to the first of each set of twins. Each links to a later `partner` in its
+    row; the similarity of the last arc so far is -1. `cursors` holds the arc that each row adds
+    next, and `carried` is scratch space, all -1.
     """
 
+    rows: Csr
     partners: Ints
     similarities: Floats
     cursors: Offsets
@@ -92,57 +95,78 @@ class _Trees(NamedTuple):
 
 
 def _link_edges_at_each_node(csr: Csr) -> tuple[Ints, Floats]:
-    n_nodes, n_arcs = csr.n_nodes, csr.neighbors.size
+    """Return for each arc another of its row and their similarity, or -1. These links form the trees."""
+    n_nodes, twins = csr.n_nodes, first_twins(csr)
     diagonal = csr.strengths() / np.maximum(csr.degrees(), 1)
-    squares = Csr.of(csr.indptr, csr.neighbors, csr.weights**2).strengths() + diagonal**2
-    trees = _Trees(
-        np.zeros(n_arcs, np.int64), np.full(n_arcs, -1.0), csr.indptr[:-1].copy(), np.full(n_nodes, -1.0)
-    )
-    tally, to_node, node = Tally.empty(n_nodes, np.float64), np.empty(n_nodes), 0
-    with Progress("Comparing edges", n_nodes) as progress:
-        while node < n_nodes:
-            before, node = node, _add_nodes(csr, diagonal, squares, trees, tally, to_node, node)
-            progress.advance(node - before)
-    return trees.partners, trees.similarities
+    off_diagonal = Csr.of(csr.indptr, csr.neighbors, csr.weights**2).strengths()
+    squares, is_first = off_diagonal + diagonal**2, twins == np.arange(n_nodes)
+    is_kept = is_first[csr.neighbors]
+    kept, others = np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
+    trees = _grow_trees(csr, kept, np.flatnonzero(is_first), diagonal, squares)
+    partners, similarities = np.empty(is_kept.size, np.int64), np.empty(is_kept.size)
+    partners[kept], similarities[kept] = kept[trees.partners], trees.similarities
+
+    # An arc to a later twin joins the arc to the first by their own likeness, or when that joins any other.
+    strongest = trees.similarities.copy()
+    np.maximum.at(strongest, trees.partners, trees.similarities)
+    row_keys, firsts = csr.arc_sources().astype(np.int64) * n_nodes, twins[csr.neighbors[others]]
+    models = np.searchsorted(row_keys[kept] + trees.rows.neighbors, row_keys[others] + firsts)
+    alike = np.rint(off_diagonal[firsts] / (2 * squares[firsts] - off_diagonal[firsts]) * _GRID) / _GRID
+    partners[others], similarities[others] = kept[models], np.maximum(alike, strongest[models])
+    return partners, similarities
+
+
+def _grow_trees(csr: Csr, arcs: Ints, nodes: Ints, diagonal: Floats, squares: Floats) -> _Trees:
+    """Link `arcs`, which are all those that lead to `nodes`."""
+    n_nodes, weights = csr.n_nodes, csr.weights[arcs] if csr.weights.size else csr.weights
+    rows = Csr.of(np.searchsorted(arcs, csr.indptr.view(np.int64)), csr.neighbors[arcs], weights)
+    links = np.zeros(arcs.size, np.int64), np.full(arcs.size, -1.0)
+    trees = _Trees(rows, *links, rows.indptr[:-1].copy(), np.full(n_nodes, -1.0))
+    tally, to_node = Tally.empty(n_nodes, np.float64), np.empty(n_nodes)
+    with Progress("Comparing edges", nodes.size) as progress:
+        while nodes.size:
+            n_added = _add_nodes(csr, diagonal, squares, trees, tally, to_node, nodes)
+            nodes = nodes[n_added:]
+            progress.advance(n_added)
+    return trees
 
 
 @tight_kernel
 def _add_nodes(
-    csr: Csr, diagonal: Floats, squares: Floats, trees: _Trees, tally: Tally, to_node: Floats, node: int
+    csr: Csr, diagonal: Floats, squares: Floats, trees: _Trees, tally: Tally, to_node: Floats, nodes: Ints
 ) -> int:
-    """Compare each node with the earlier ones two steps away, and add it to its neighbors' trees."""
-    work = np.int64(0)
-    while node < diagonal.size and work < _WORK_A_CALL:
+    """Compare some nodes with the earlier ones two steps away, add them to the trees, and count them."""
+    rows, work = trees.rows, np.int64(0)
+    for n_added, node in enumerate(nodes):
+        if work > _WORK_A_CALL:
+            return n_added
         n_keys = np.uint64(0)
         for arc in range(*arc_range(csr, node)):
             middle, weight = csr.neighbors[arc], arc_weight(csr, arc)
             if middle < node:
                 n_keys = add(tally, n_keys, middle, weight * (diagonal[node] + diagonal[middle]))
-            for earlier in range(csr.indptr[middle], trees.cursors[middle]):
-                n_keys = add(tally, n_keys, csr.neighbors[earlier], weight * arc_weight(csr, earlier))
-            work += np.int64(trees.cursors[middle] - csr.indptr[middle])
+            for earlier in range(rows.indptr[middle], trees.cursors[middle]):
+                n_keys = add(tally, n_keys, rows.neighbors[earlier], weight * arc_weight(rows, earlier))
+            work += np.int64(trees.cursors[middle] - rows.indptr[middle])
         for other in tally.keys[:n_keys]:
             product = take(tally, other)
             to_node[other] = np.rint(product / (squares[node] + squares[other] - product) * _GRID) / _GRID
         for arc in range(*arc_range(csr, node)):
-            _add_arc(csr, trees, to_node, csr.neighbors[arc])
-        node += 1
-    return node
+            _add_arc(trees, to_node, csr.neighbors[arc])
+    return nodes.size
 
 
 @inline
-def _add_arc(csr: Csr, trees: _Trees, to_node: Floats, row: int) -> None:
+def _add_arc(trees: _Trees, to_node: Floats, row: int) -> None:
     """Sibson's step: each arc keeps the stronger of its two links and hands the weaker on."""
-    start, newest = csr.indptr[row], trees.cursors[row]
+    start, newest = trees.rows.indptr[row], trees.cursors[row]
     for arc in range(start, newest):
-        offered, held = max(to_node[csr.neighbors[arc]], trees.carried[arc - start]), trees.similarities[arc]
-        partner = np.uint64(trees.partners[arc])
+        offered = max(to_node[trees.rows.neighbors[arc]], trees.carried[arc - start])
+        held, partner = trees.similarities[arc], np.uint64(trees.partners[arc])
         trees.carried[partner - start] = max(trees.carried[partner - start], min(offered, held))
         trees.carried[arc - start] = -1.0
-        trees.partners[arc], trees.similarities[arc] = (
-            newest if offered > held else partner,
-            max(offered, held),
-        )
+        trees.partners[arc] = newest if offered > held else partner
+        trees.similarities[arc] = max(offered, held)
     trees.partners[newest] = newest
     trees.cursors[row] = newest + np.uint64(1)
 

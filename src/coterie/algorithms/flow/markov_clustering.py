@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from coterie.core.arrays import Floats, Ids, Ints
+from coterie.core.arrays import Floats, Ids, Ints, Offsets
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.graph import Graph, Weight
@@ -16,6 +16,7 @@ from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, balanced_spans, require_memory
 from coterie.kernels.components import components
 from coterie.kernels.tally import Tally, add, take
+from coterie.kernels.twins import first_twins
 
 _PRODUCTS_A_TASK = 2**22
 _BLOCK_ENTRIES = 2**18
@@ -26,9 +27,12 @@ _REMEDY = "raise pruning_threshold or inflation, prune in every round, or use in
 
 
 class _Rule(NamedTuple):
+    """How a round goes. Twins stay interchangeable, so only the first of them is worked out."""
+
     expansion: int
     inflation: float
     threshold: float
+    twins: Ints
 
 
 class _Scratch(NamedTuple):
@@ -45,6 +49,16 @@ class _Scratch(NamedTuple):
         room = n_nodes + min(n_nodes**2, _BLOCK_ENTRIES)
         column = np.empty(n_nodes + 1, np.uint32), np.empty(n_nodes + 1)
         return cls(Tally.empty(n_nodes, np.float64), *column, np.empty(room, np.uint32), np.empty(room))
+
+
+class _Block(NamedTuple):
+    """The new columns from `first` to before `end`, without those of later twins."""
+
+    first: int
+    end: int
+    rows: Ids
+    values: Floats
+    change: float
 
 
 @algorithm(scale_free=False)
@@ -92,7 +106,8 @@ def markov_clustering(
     Notes
     -----
     A round takes O(n z²) time and O(n z) memory for z entries a node, and pruning holds z under
-    1 / `pruning_threshold`. Each column is pruned before it is stored.
+    1 / `pruning_threshold`. Each column is pruned before it is stored. The first round takes O(Σ k²)
+    for degrees k. Nodes with the same neighbors and weights count once in the time.
 
     References
     ----------
@@ -104,12 +119,12 @@ def markov_clustering(
     >>> markov_clustering([(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)]).communities
     [[0, 1, 2], [3, 4, 5]]
     """
-    flow, converged = _first_flow(graph.csr, loop_value), False
+    flow, twins, converged = _first_flow(graph.csr, loop_value), first_twins(graph.csr), False
     with Workers(threads) as workers, Progress("Simulating flow") as progress:
         scratches: dict[int, _Scratch] = {}
         for round_number in range(1, iterations + 1):
             threshold = pruning_threshold if round_number % pruning_frequency == 0 else 0
-            rule = _Rule(expansion, float(inflation), float(threshold))
+            rule = _Rule(expansion, float(inflation), float(threshold), twins)
             flow, change = _next_flow(flow, rule, scratches, workers, progress)
             if converged := round_number % convergence_check_frequency == 0 and change <= _TOLERANCE:
                 break
@@ -138,26 +153,30 @@ def _next_flow(
     """Run one round, and return the new matrix with a change of an entry that shows if it has settled."""
     n_nodes = flow.n_nodes
     n_products, sizes = np.zeros((2, n_nodes + 1), np.int64)
-    _count_products(flow, rule.expansion, n_products)
+    _count_products(flow, rule, n_products)
     held: list[int] = []
 
-    def run(span: tuple[int, int], worker: int) -> list[tuple[Ids, Floats, float]]:
+    def run(span: tuple[int, int], worker: int) -> list[_Block]:
         if worker not in scratches:
             scratches[worker] = _Scratch.empty(n_nodes)
         scratch, (first, last), blocks = scratches[worker], span, []
         while first < last:
-            first, size, change = _advance_columns(flow, rule, first, last, n_products, scratch, sizes[1:])
-            blocks.append((scratch.block_rows[:size].copy(), scratch.block_values[:size].copy(), change))
+            end, size, change = _advance_columns(flow, rule, first, last, n_products, scratch, sizes[1:])
+            rows, values = scratch.block_rows[:size].copy(), scratch.block_values[:size].copy()
+            blocks.append(_Block(first, end, rows, values, change))
+            first = end
             held.append(size)
             require_memory(_BYTES_AN_ENTRY * sum(held), "The flow matrix", _REMEDY)
         return blocks
 
     spans = balanced_spans(n_products, min(int(n_products[-1]) // _PRODUCTS_A_TASK, n_nodes))
     blocks = [block for part in workers.map(run, spans, progress) for block in part]
-    if not blocks:
-        return flow, 0.0
-    rows, values, changes = zip(*blocks, strict=True)
-    return Csr.of(np.cumsum(sizes), np.concatenate(rows), np.concatenate(values)), max(changes)
+    indptr = np.cumsum(sizes[np.append(0, rule.twins + 1)], dtype=np.uint64)
+    require_memory(_BYTES_AN_ENTRY * int(indptr[-1]), "The flow matrix", _REMEDY)
+    rows, values = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1])
+    for block in blocks:
+        _place_columns(block, rule.twins, indptr, rows, values)
+    return Csr.of(indptr, rows, values), max((block.change for block in blocks), default=0.0)
 
 
 @tight_kernel
@@ -178,15 +197,16 @@ def _add_loops(csr: Csr, loop_value: float, heaviest: bool, rows: Ids, values: F
 
 
 @tight_kernel
-def _count_products(flow: Csr, expansion: int, running: Ints) -> None:
+def _count_products(flow: Csr, rule: _Rule, running: Ints) -> None:
     """Sum, column by column, an estimate of the multiplications in a round."""
     for column in range(running.size - 1):
         count = 0.0
-        for entry in range(*arc_range(flow, column)):
-            start, end = arc_range(flow, flow.neighbors[entry])
-            count += end - start
-        if expansion > 2:
-            count = min(count ** (expansion / 2), flow.neighbors.size * (expansion - 1.0))
+        if rule.twins[column] == column:
+            for entry in range(*arc_range(flow, column)):
+                start, end = arc_range(flow, flow.neighbors[entry])
+                count += end - start
+        if rule.expansion > 2:
+            count = min(count ** (rule.expansion / 2), flow.neighbors.size * (rule.expansion - 1.0))
         running[column + 1] = running[column] + np.int64(count)
 
 
@@ -197,6 +217,8 @@ def _advance_columns(
     """Fill the block. Return the column to resume at, the block's size and a telling change."""
     rows, values, n_stored, change = scratch.rows, scratch.values, np.uint64(0), 0.0
     for column in range(first, last):
+        if rule.twins[column] != column:
+            continue
         if n_stored + np.uint64(sizes.size) >= scratch.block_rows.size:
             return column, n_stored, change
         start, end = arc_range(flow, column)
@@ -218,6 +240,23 @@ def _advance_columns(
             old_rows, old_values = flow.neighbors[start:end], flow.weights[start:end]
             change = _change(old_rows, old_values, column_start, n_stored, scratch)
     return last, n_stored, change
+
+
+@tight_kernel
+def _place_columns(block: _Block, twins: Ints, indptr: Offsets, rows: Ids, values: Floats) -> None:
+    """Copy a block into the matrix. A later twin takes the column of the first, with the two exchanged."""
+    n_copied = 0
+    for column in range(block.first, block.end):
+        twin = twins[column]
+        for entry in range(indptr[column], indptr[column + 1]):
+            if twin == column:
+                rows[entry], values[entry] = block.rows[n_copied], block.values[n_copied]
+                n_copied += 1
+            else:
+                model = entry - indptr[column] + indptr[twin]
+                row = np.int64(rows[model])
+                rows[entry] = column if row == twin else twin if row == column else row
+                values[entry] = values[model]
 
 
 @inline
