@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
@@ -50,6 +51,11 @@ def with_random_weights(graph, seed):
 def as_sets(communities):
     """Return a result, or lists of nodes, as a set of sets."""
     return set(map(frozenset, getattr(communities, "communities", communities)))
+
+
+def listed(groups):
+    """Return the members of a `Groups` as lists."""
+    return [groups.members[start:end].tolist() for start, end in pairwise(groups.starts)]
 
 
 @st.composite

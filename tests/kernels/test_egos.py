@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,10 +6,7 @@ from coterie import as_graph
 from coterie.core.groups import Groups
 from coterie.kernels import egos
 from coterie.kernels.components import components
-
-
-def listed(groups):
-    return [groups.members[start:end].tolist() for start, end in pairwise(groups.starts)]
+from tests.support import listed
 
 
 @pytest.fixture(autouse=True)

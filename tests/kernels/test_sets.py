@@ -1,6 +1,6 @@
 import random
 from fractions import Fraction
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from coterie.core.groups import Groups
 from coterie.kernels.sets import distinct, maximal, merged, novel, sorted_members
+from tests.support import listed
 
 families = st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=8, unique=True), max_size=14)
 shares = st.sampled_from(["0", "0.1", "0.25", "0.5", "0.7", "1"]).map(Fraction)
@@ -16,10 +17,6 @@ shares = st.sampled_from(["0", "0.1", "0.25", "0.5", "0.7", "1"]).map(Fraction)
 
 def flat(family):
     return Groups.from_sizes(list(map(len, family)), np.array(list(chain.from_iterable(family))))
-
-
-def listed(groups):
-    return [groups.members[start:end].tolist() for start, end in pairwise(groups.starts)]
 
 
 def close(first, second, share):

@@ -1,6 +1,6 @@
 from collections import Counter
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import networkx as nx
 import pytest
@@ -9,7 +9,7 @@ from coterie import as_graph
 from coterie.algorithms import angel, demon
 from coterie.algorithms.propagation.ego_labels import label_alters
 from coterie.kernels import egos
-from tests.support import as_sets
+from tests.support import as_sets, listed
 
 
 def clustered(seed):
@@ -19,7 +19,7 @@ def clustered(seed):
 def seen_by_egos(graph, seed, min_size):
     detect = partial(label_alters, seed=seed)
     groups = egos.local_communities(as_graph(graph).csr, detect, with_ego=True, min_size=min_size, threads=1)
-    return [groups.members[start:end].tolist() for start, end in pairwise(groups.starts)]
+    return listed(groups)
 
 
 @pytest.mark.parametrize("seed", range(3))
