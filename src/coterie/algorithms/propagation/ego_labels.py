@@ -19,10 +19,11 @@ def label_alters(networks: EgoNetworks, seed: Seed) -> Groups:
     """Group the alters of each ego by label. One whose neighbors tie is in each of the tied groups."""
     n_alters = networks.csr.n_nodes
     labels, tally = np.arange(n_alters, dtype=np.uint32), Tally.empty(n_alters)
-    _propagate(networks, seed, labels, labels.copy(), np.ones(n_alters, np.bool_), tally)
+    stale, may_tie = np.ones((2, n_alters), np.bool_)
+    _propagate(networks, seed, labels, labels.copy(), stale, may_tie, tally)
     starts = np.zeros(n_alters + 1, np.int64)
     tied = np.empty(n_alters + networks.csr.neighbors.size, np.uint32)
-    _list_winners(networks, labels, tally, starts, tied)
+    _list_winners(networks, labels, stale | may_tie, tally, starts, tied)
     return Groups.of(starts, tied[: starts[-1]]).inverted(n_alters)
 
 
@@ -35,7 +36,10 @@ def _count_votes(networks: EgoNetworks, alter: int, labels: Ids, tally: Tally) -
 
 
 @tight_kernel
-def _propagate(networks: EgoNetworks, seed: int, labels: Ids, order: Ids, stale: Flags, tally: Tally) -> None:
+def _propagate(
+    networks: EgoNetworks, seed: int, labels: Ids, order: Ids, stale: Flags, may_tie: Flags, tally: Tally
+) -> None:
+    """A voter turns `stale` when a neighbor takes another label than its own; else its lead only grows."""
     csr, starts = networks.csr, networks.alters.starts
     for ego in range(starts.size - 1):
         ego_seed = random_bits(seed, networks.first + ego)
@@ -55,19 +59,24 @@ def _propagate(networks: EgoNetworks, seed: int, labels: Ids, order: Ids, stale:
                 own_votes = tally.sums[labels[voter]]
                 n_draws += 1
                 winner, votes = most_voted(tally, n_labels, random_bits(ego_seed, n_draws))
+                # The runner-up has at most the votes that remain when each other label has one.
+                start, end = arc_range(csr, voter)
+                may_tie[voter] = votes + votes + n_labels <= end - start + np.uint64(2)
                 if votes > own_votes:
                     labels[voter], changed = winner, True
-                    for arc in range(*arc_range(csr, voter)):
+                    for arc in range(start, end):
                         stale[csr.neighbors[arc]] |= labels[csr.neighbors[arc]] != winner
             if not changed:
                 break
 
 
 @tight_kernel
-def _list_winners(networks: EgoNetworks, labels: Ids, tally: Tally, starts: Ints, tied: Ids) -> None:
+def _list_winners(
+    networks: EgoNetworks, labels: Ids, may_tie: Flags, tally: Tally, starts: Ints, tied: Ids
+) -> None:
     size = np.uint64(0)
     for alter in range(labels.size):
-        n_labels = _count_votes(networks, alter, labels, tally)
+        n_labels = _count_votes(networks, alter, labels, tally) if may_tie[alter] else np.uint64(0)
         own_votes = tally.sums[labels[alter]]
         tied[size] = labels[alter]
         size += np.uint64(1)
