@@ -12,6 +12,7 @@ from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory
 from coterie.kernels.lanes import LANES
+from coterie.kernels.locality import renumbered
 from coterie.kernels.products import Matrix, multiply, zero_columns
 from coterie.kernels.scaling import unit_free
 
@@ -73,11 +74,12 @@ def der(
     require_memory(16 * n_nodes * (k * starts + LANES), job, "lower them, or use async_fluid or leiden.")
     balanced = np.tile(np.arange(n_nodes, dtype=np.uint32)[:, None] % k, starts)
     labels = np.random.default_rng(seed).permuted(balanced, axis=0)
+    near, positions = renumbered(graph)
     with Workers(threads) as workers:
-        qualities, converged = reduce_entropy(graph, labels, k, walk_len, threshold, iter_bound, workers)
+        qualities, converged = reduce_entropy(near, labels, k, walk_len, threshold, iter_bound, workers)
     best = int(qualities.argmax())
     details = {"quality": float(qualities[best]), "objective": "mean log-chance", "converged": converged}
-    found = NodeClustering.from_labels(graph, labels[:, best], **details)
+    found = NodeClustering.from_labels(graph, labels[positions, best], **details)
     found.method_parameters["starts"] = starts
     return found
 

@@ -12,6 +12,7 @@ from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory
 from coterie.kernels.lanes import LANES
+from coterie.kernels.locality import renumbered
 from coterie.kernels.products import Matrix, multiply, zero_columns
 
 _DEFAULT_COLUMNS = 32
@@ -69,12 +70,13 @@ def em(
     shares = zero_columns(graph.n_nodes, k * starts)
     np.random.default_rng(seed).random(dtype=np.float32, out=shares)
     shares += 1 / _PERTURBATION
+    near, positions = renumbered(graph)
     with Workers(threads) as workers:
-        likelihoods, converged = fit_mixtures(graph, shares, k, starts, max_iterations, tolerance, workers)
+        likelihoods, converged = fit_mixtures(near, shares, k, starts, max_iterations, tolerance, workers)
     best = int(likelihoods.argmax())
     labels = shares[:, best * k : (best + 1) * k].argmax(axis=1)
     details = {"quality": float(likelihoods[best]), "objective": "log-likelihood", "converged": converged}
-    found = NodeClustering.from_labels(graph, labels, **details)
+    found = NodeClustering.from_labels(graph, labels[positions], **details)
     found.method_parameters["starts"] = starts
     return found
 

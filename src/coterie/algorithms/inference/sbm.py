@@ -17,6 +17,7 @@ from coterie.core.parameters import Count, Seed, Threads, check_group_count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers
+from coterie.kernels.locality import renumbered
 
 
 @algorithm(directed=True, isolated="model")
@@ -118,18 +119,22 @@ def _infer(
         raise InputError(f"min_blocks={min_blocks} is above max_blocks={max_blocks}; lower it.")
     if min_blocks > 1:  # The default suits any graph.
         check_group_count("A block model", min_blocks, graph.n_nodes, "min_blocks")
-    network = Network.of(graph, deg_corr)
+    near, positions = renumbered(graph)
+    network = Network.of(near, deg_corr)
     levels, nats = [np.empty(0, np.int64)], 0.0
     if graph.n_nodes:
         n_stages = N_FLAT_STAGES + nested * N_SPLITS
         with Workers(threads) as workers, Progress("Fitting blocks", n_stages) as progress:
             session = Session(workers, progress, random.Random(seed))
-            search = Search(graph, network, session, (min_blocks, max_blocks or graph.n_nodes))
+            search = Search(near, network, session, (min_blocks, max_blocks or graph.n_nodes))
             levels = list(search.nested() if nested else search.flat())
         nats = description_length(network, levels, nested)
 
+    levels[0] = levels[0][positions]
     found = NodeClustering.from_labels(graph, levels[0], description_length=nats)
-    sources, targets, counts = network.edges_between(found.labels)
+    numbers = np.empty_like(found.labels)
+    numbers[positions] = found.labels
+    sources, targets, counts = network.edges_between(numbers)
     if not graph.directed:
         apart = sources != targets
         sources, targets = np.append(sources, targets[apart]), np.append(targets, sources[apart])

@@ -8,17 +8,20 @@ from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
-from coterie.core.jit import tight_kernel
+from coterie.core.jit import inline, tight_kernel
 from coterie.core.parameters import Count, Fraction, Seed
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import require_memory, spans
 from coterie.kernels.components import connected_pieces
 from coterie.kernels.draws import random_below, random_bits, shuffle
+from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.locality import waits_for_memory
 from coterie.kernels.sets import maximal
 from coterie.kernels.tally import Tally, add, take
 
 _ARCS_A_CALL = 2**24
+_TURNS_AHEAD, _ARCS_AHEAD = 3, np.uint64(6)
 
 
 @algorithm(kind="overlapping")
@@ -68,7 +71,8 @@ def slpa(graph: Graph, t: Count = 21, r: Fraction = 0.1, *, seed: Seed = None) -
         for _ in range(t):
             shuffle(order, int(rng.integers(2**63)))
             for start, end in spans(n_nodes, csr.neighbors.size // _ARCS_A_CALL):
-                _listen(csr, order[start:end], int(rng.integers(2**63)), memories, lengths, heard, tally)
+                draws = int(rng.integers(2**63))
+                _listen(csr, order[start:end], draws, memories, lengths, heard, tally, waits_for_memory(csr))
                 progress.advance(end - start)
     starts, kept = np.zeros(n_nodes + 1, np.int64), np.empty(memories.size, np.uint32)
     _keep_frequent(memories, r, tally, starts, kept)
@@ -76,13 +80,32 @@ def slpa(graph: Graph, t: Count = 21, r: Fraction = 0.1, *, seed: Seed = None) -
     return NodeClustering.from_groups(graph, maximal(connected_pieces(csr, by_label)))
 
 
+@inline
+def _prefetch_words(csr: Csr, listener: int, seed: int, memories: Array, lengths: Ids) -> None:
+    """Load what a later listener will hear first: a short row has too few cache misses to overlap."""
+    start, end = arc_range(csr, listener)
+    prefetch(memories, lengths[listener] * lengths.size + listener)
+    for arc in range(start, min(end, start + _ARCS_AHEAD)):
+        speaker = csr.neighbors[arc]
+        prefetch(memories, random_below(seed, arc, lengths[speaker]) * lengths.size + speaker)
+
+
 @tight_kernel
 def _listen(
-    csr: Csr, listeners: Ids, seed: int, memories: Array, lengths: Ids, heard: Ids, tally: Tally
+    csr: Csr,
+    listeners: Ids,
+    seed: int,
+    memories: Array,
+    lengths: Ids,
+    heard: Ids,
+    tally: Tally,
+    looks_ahead: bool,
 ) -> None:
     for place in range(listeners.size):
         listener = listeners[place]
         prefetch_rows(csr, listeners, place)
+        if looks_ahead and place + _TURNS_AHEAD < listeners.size:
+            _prefetch_words(csr, listeners[place + _TURNS_AHEAD], seed, memories, lengths)
         start, end = arc_range(csr, listener)
         # Hearing is kept apart from counting, so that the cache misses overlap.
         for arc in range(start, end):
