@@ -33,11 +33,17 @@ def unions(groups: Groups, parts: Groups) -> Groups:
     return Groups.of(starts, members[: starts[-1]])
 
 
-def distinct(groups: Groups) -> Groups:
-    """Keep the first of equal groups, which are recognized by a 64-bit hash of their members."""
+def first_equal(groups: Groups) -> Ints:
+    """Return for each group the first one equal to it, which is recognized by a 64-bit hash of the members."""
     hashes = np.zeros(groups.n_groups, np.uint64)
     _hash(groups, hashes)
-    return groups.take(np.sort(np.unique(hashes, return_index=True)[1]))
+    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[kinds]
+
+
+def distinct(groups: Groups) -> Groups:
+    """Keep the first of equal groups."""
+    return groups.take(first_equal(groups) == np.arange(groups.n_groups))
 
 
 def novel(groups: Groups, share: float) -> Flags:

@@ -53,3 +53,15 @@ def test_cliques_come_back_without_their_leaves():
 def test_recovers_planted_overlaps():
     graph, truth = benchmark.LFR(1000, 2, 1, 0.1, seed=1, overlapping_nodes=100, memberships=2)
     assert evaluation.f1(truth, lais2(graph)).score > 0.85
+
+
+def test_twins_that_a_scan_tells_apart_each_get_their_cluster():
+    graph = nx.complete_graph(3)
+    graph.add_edges_from((0, leaf) for leaf in range(3, 7))
+    assert as_sets(lais2(graph)) == naive(graph) >= as_sets([0, 1, 2, leaf] for leaf in range(3, 7))
+
+
+def test_the_leaves_of_a_hub_share_one_scan():
+    graph = nx.complete_graph(5)
+    graph.add_edges_from((0, leaf) for leaf in range(5, 100_000))
+    assert lais2(graph).communities == [[0, 1, 2, 3, 4]]

@@ -16,7 +16,7 @@ from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, require_memory, spans
 from coterie.kernels.heap import Heap, heap_pop, heap_set
 from coterie.kernels.pagerank import pagerank
-from coterie.kernels.sets import distinct, sorted_members
+from coterie.kernels.sets import distinct, first_equal, sorted_members
 from coterie.kernels.sweep import ranked
 from coterie.kernels.tally import Tally, add, take
 
@@ -45,6 +45,16 @@ class _Scan(NamedTuple):
         )
 
 
+class _Twins(NamedTuple):
+    """Nodes with the same neighbors that each start a cluster alone, listed under the first one's cluster.
+
+    A twin `is_apart` if that cluster ends with just one of the two. If not, it serves for both.
+    """
+
+    nodes: Groups
+    is_apart: Flags
+
+
 @algorithm(kind="overlapping")
 def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
     """Find overlapping clusters whose mean inner degree no single node can raise.
@@ -68,9 +78,11 @@ def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
     raises, or else starts a cluster. Iterative Scan then passes over each cluster's members and
     neighbors, and moves one in or out where that raises the density, until none does [1]_. A pass
     takes the nodes that would move at its start: members first, the weakest first, and then neighbors,
-    the best linked first.
+    the best linked first. Nodes with the same neighbors that each start a cluster alone, such as a hub's
+    leaves, share one scan unless its result tells them apart.
 
-    A move takes O(degree) time, so all is O(k m) for k first clusters if each grows over the graph.
+    A move takes O(degree) time, so all is O(k m) for k first clusters if each grows over the graph. Around
+    hubs many do, and the cover itself grows faster than the graph.
 
     References
     ----------
@@ -83,27 +95,48 @@ def lais2(graph: Graph, *, threads: Threads = None) -> NodeClustering:
     [[0, 1, 2, 3], [4, 5, 6, 7]]
     """
     csr = graph.csr.unweighted()
-    first_clusters = distinct(_link_aggregate(csr, _by_page_rank(csr)))
-    n_clusters, scans, held = first_clusters.n_groups, {}, []
+    clusters = distinct(_link_aggregate(csr, _by_page_rank(csr)))
+    leaders, first_nodes = _leaders(csr, clusters), clusters.members[clusters.starts[:-1]]
+    is_leader = leaders == np.arange(leaders.size)
+    followers = Groups.from_labels(np.where(is_leader, -1, leaders), leaders.size)
+    twins = _Twins(
+        Groups.of(followers.starts, first_nodes[followers.members]), np.zeros(csr.n_nodes, np.bool_)
+    )
+    with Workers(threads) as workers:
+        found = _refined(csr, clusters, np.flatnonzero(is_leader), twins, workers)
+        found += _refined(
+            csr, clusters, np.flatnonzero(twins.is_apart[first_nodes] & ~is_leader), twins, workers
+        )
+    return NodeClustering.from_groups(graph, sorted_members(distinct(Groups.joined(found))))
+
+
+def _leaders(csr: Csr, clusters: Groups) -> Ints:
+    """Return for a cluster of one node the first such with the same neighbors, and for any other itself."""
+    leaders, alone = np.arange(clusters.n_groups), np.flatnonzero(clusters.sizes() == 1)
+    rows = Groups.of(csr.indptr, csr.neighbors).take(clusters.members[clusters.starts[alone]])
+    leaders[alone] = alone[first_equal(rows)]
+    return leaders
+
+
+def _refined(csr: Csr, clusters: Groups, picked: Ints, twins: _Twins, workers: Workers) -> list[Groups]:
+    scans, held = {}, []
 
     def refine(span: tuple[int, int], worker: int) -> Groups:
         if worker not in scans:
             scans[worker] = _Scan.empty(csr.n_nodes)
-        scan, (first, last), blocks = scans[worker], span, []
-        while first < last:
-            sizes = np.zeros(last - first, np.int64)
-            n_done = _scan_clusters(csr, first_clusters, first, scan, sizes)
+        scan, waiting, blocks = scans[worker], picked[slice(*span)], []
+        while waiting.size:
+            sizes = np.zeros(waiting.size, np.int64)
+            n_done = _scan_clusters(csr, clusters, waiting, twins, scan, sizes)
             blocks.append(distinct(Groups.from_sizes(sizes[:n_done], scan.members[: sizes.sum()])))
-            first += n_done
+            waiting = waiting[n_done:]
         held.append((found := distinct(Groups.joined(blocks))).members.size)
         require_memory(32 * sum(held), *_TOO_LARGE)
         return found
 
-    with Workers(threads) as workers:
-        tasks = spans(n_clusters, max(4 * workers.count, n_clusters * csr.neighbors.size // _ARCS_A_TASK))
-        with Progress("Refining clusters", len(tasks)) as progress:
-            clusters = distinct(Groups.joined(workers.map(refine, tasks, progress)))
-    return NodeClustering.from_groups(graph, sorted_members(clusters))
+    tasks = spans(picked.size, max(4 * workers.count, picked.size * csr.neighbors.size // _ARCS_A_TASK))
+    with Progress("Refining clusters", len(tasks)) as progress:
+        return workers.map(refine, tasks, progress)
 
 
 def _by_page_rank(csr: Csr) -> Ids:
@@ -161,14 +194,18 @@ def _aggregate(
 
 
 @tight_kernel
-def _scan_clusters(csr: Csr, clusters: Groups, first: int, scan: _Scan, sizes: Ints) -> int:
-    """Refine clusters from `first` on while `scan.members` has room, and count them."""
+def _scan_clusters(csr: Csr, clusters: Groups, picked: Ints, twins: _Twins, scan: _Scan, sizes: Ints) -> int:
+    """Refine the picked clusters while `scan.members` has room, and count them."""
     n_listed = 0
     for done in range(sizes.size):
         if n_listed > scan.is_member.size:
             return done
-        start, end = clusters.starts[first + done], clusters.starts[first + done + 1]
-        for node in scan.links.keys[: _iterative_scan(csr, clusters.members[start:end], scan)]:
+        cluster = picked[done]
+        members = clusters.members[clusters.starts[cluster] : clusters.starts[cluster + 1]]
+        n_touched = _iterative_scan(csr, members, scan)
+        for twin in twins.nodes.members[twins.nodes.starts[cluster] : twins.nodes.starts[cluster + 1]]:
+            twins.is_apart[twin] = scan.is_member[twin] != scan.is_member[members[0]]
+        for node in scan.links.keys[:n_touched]:
             take(scan.links, node)
             if scan.is_member[node]:
                 scan.members[n_listed], scan.is_member[node] = node, False
