@@ -8,7 +8,7 @@ import pytest
 
 from coterie import InputError
 from coterie.algorithms import node_perception
-from coterie.algorithms.local.node_perception import _link_similar
+from coterie.algorithms.local.node_perception import _link_similar, _linked_twins
 from coterie.core.groups import Groups
 from coterie.kernels import egos
 from tests.support import as_sets
@@ -25,6 +25,23 @@ def test_links_equal_a_naive_comparison_of_all_pairs(threshold, n_shared):
         jaccard = len(a & b) / len(a | b)
         expected[row, column] = jaccard * (jaccard > threshold and len(a & b) > n_shared)
     np.testing.assert_array_equal(_link_similar(groups, threshold, n_shared).to_scipy().toarray(), expected)
+
+
+@pytest.mark.parametrize(("threshold", "n_shared"), [(0, 0), (0.2, 0), (0.4, 0), (0.1, 2)])
+def test_twins_are_linked_to_each_other_and_alike_to_all_others(threshold, n_shared):
+    rng = random.Random(1)
+    sets = [
+        {*rng.sample(range(5), 3), *rng.sample(range(5, 300), rng.choice([0, 1, 2, 20]))} for _ in range(90)
+    ]
+    sets.sort(key=len, reverse=True)
+    groups = Groups.from_sizes(list(map(len, sets)), np.array(list(chain.from_iterable(sets))))
+    links = _link_similar(groups, threshold, n_shared).to_scipy().toarray()
+    twins, inner = _linked_twins(groups, threshold, n_shared)
+    assert twins.n_groups < 85
+    assert sorted(twins.members) == list(range(90))
+    for listed, similarity in zip(np.split(twins.members, twins.starts[1:-1]), inner, strict=True):
+        assert (links[np.ix_(listed, listed)] == similarity * (1 - np.eye(listed.size))).all()
+        assert not np.ptp(np.delete(links[listed], listed, axis=1), axis=0).any()
 
 
 def test_each_ego_network_is_split_by_its_own_modularity():
@@ -57,4 +74,9 @@ def test_threads_do_not_change_the_result_of_many_batches(monkeypatch):
 def test_links_too_many_for_memory_are_refused(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e8))
     with pytest.raises(InputError, match=r"similar pairs.*GB.*raise threshold"):
-        node_perception(nx.complete_multipartite_graph(1, 1, 5000))
+        node_perception(nx.windmill_graph(5000, 3), threshold=0)
+
+
+def test_the_triangles_on_a_pair_of_hubs_need_no_links_among_themselves(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e8))
+    assert node_perception(nx.complete_multipartite_graph(1, 1, 5000), seed=1).sizes.tolist() == [5002]

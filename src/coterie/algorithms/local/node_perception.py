@@ -20,7 +20,7 @@ from coterie.core.registry import algorithm
 from coterie.core.workers import require_memory
 from coterie.kernels.egos import EgoNetworks, local_communities
 from coterie.kernels.overlaps import OverlapIndex, count_overlaps, enter_group
-from coterie.kernels.sets import distinct, largest_first, sorted_members, unions
+from coterie.kernels.sets import distinct, first_equal, largest_first, sorted_members, unions
 
 _WORK_A_CALL = 10**8
 _LINKS_A_CALL = 2**20
@@ -60,8 +60,9 @@ def node_perception(
 
     Notes
     -----
-    O(m^1.5) time for the subcommunities, and O(Σ degree²) at worst to link them. Links that would
-    not fit in memory are refused.
+    O(m^1.5) time for the subcommunities, and O(Σ degree²) at worst to link them. Linked ones that have
+    the same links to all others, as in a clique or around a pair of hubs, are one node from the start.
+    Links that would not fit in memory are refused.
 
     References
     ----------
@@ -78,18 +79,36 @@ def node_perception(
     seen = largest_first(
         local_communities(graph.csr, split, with_ego=True, min_size=min_comm_size, threads=threads)
     )
-    links = _link_similar(seen, threshold, int(min(overlap_threshold, graph.n_nodes)))
-    clusters = _louvain(links, np.zeros(links.n_nodes, np.int64), seed, threads)
-    return NodeClustering.from_groups(graph, sorted_members(distinct(unions(seen, clusters))))
+    n_shared = int(min(overlap_threshold, graph.n_nodes))
+    twins, inner = _linked_twins(seen, threshold, n_shared)
+    clusters = _cluster(
+        _link_similar(seen.take(twins.members[twins.starts[:-1]]), threshold, n_shared),
+        twins.sizes(),
+        inner,
+        seed,
+        threads,
+    )
+    return NodeClustering.from_groups(graph, sorted_members(distinct(unions(unions(seen, twins), clusters))))
 
 
 def _split_alters(networks: EgoNetworks, seed: Seed) -> Groups:
-    return _louvain(networks.csr, networks.alters.owners(), (seed or 0) + networks.first, threads=1)
+    csr = networks.csr
+    return _louvain(csr, csr.strengths(), networks.alters.owners(), (seed or 0) + networks.first, threads=1)
 
 
-def _louvain(csr: Csr, network_of: Ints, seed: Seed, threads: int | None) -> Groups:
+def _cluster(links: Csr, counts: Ints, inner: Floats, seed: Seed, threads: int | None) -> Groups:
+    """Cluster nodes that each stand for a clique of `counts` nodes, whose links weigh `inner`."""
+    links = Csr.of(
+        links.indptr,
+        links.neighbors,
+        links.weights * np.repeat(counts, links.degrees()) * counts[links.neighbors],
+    )
+    strengths = links.strengths() + inner * counts * (counts - 1)
+    return _louvain(links, strengths, np.zeros(counts.size, np.int64), seed, threads)
+
+
+def _louvain(csr: Csr, strengths: Floats, network_of: Ints, seed: Seed, threads: int | None) -> Groups:
     """Raise the modularity of each of some disjoint networks, against its own total weight."""
-    strengths = csr.strengths()
     totals = np.bincount(network_of, strengths)
     masses = strengths / np.sqrt(np.where(totals > 0, totals, 1))[network_of]
     level = Level.of(csr.indptr[:-1], csr.indptr[1:], csr.neighbors, csr.weights, csr.neighbors.size)
@@ -97,6 +116,32 @@ def _louvain(csr: Csr, network_of: Ints, seed: Seed, threads: int | None) -> Gro
         level, Potts(masses, masses, 1.0), refined=False, n_iterations=1, seed=seed, threads=threads
     )
     return Groups.from_labels(labels, int(labels.max(initial=0)) + 1)
+
+
+def _linked_twins(groups: Groups, threshold: float, n_shared: int) -> tuple[Groups, Floats]:
+    """Gather groups, largest first, that are linked to each other and alike to all others.
+
+    Those differ only in members that no group of a size to link with shares. Return the lists of twins,
+    and the similarity within each.
+    """
+    sizes = groups.sizes()
+    by_member = Groups.from_labels(groups.members, int(groups.members.max(initial=0)) + 1).members
+    members, holder_sizes = groups.members[by_member], np.repeat(sizes, sizes)[by_member]
+    may_link = (members[1:] == members[:-1]) & (holder_sizes[1:] / holder_sizes[:-1] > threshold)
+    is_shared = np.zeros(members.size, np.bool_)
+    is_shared[by_member[1:][may_link]] = is_shared[by_member[:-1][may_link]] = True
+    shared = groups.where(is_shared)
+    overlaps = shared.sizes()
+    similarities = overlaps / (2 * sizes - overlaps)
+    _, firsts, kinds = np.unique(
+        first_equal(shared) * (sizes.max(initial=0) + 1) + sizes, return_index=True, return_inverse=True
+    )
+    leaders = np.where(
+        (overlaps > n_shared) & (similarities > threshold), firsts[kinds], np.arange(sizes.size)
+    )
+    twins = Groups.from_labels(leaders, sizes.size)
+    leads = twins.sizes() > 0
+    return twins.take(leads), similarities[leads]
 
 
 def _link_similar(groups: Groups, threshold: float, n_shared: int) -> Csr:
