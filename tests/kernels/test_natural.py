@@ -19,13 +19,17 @@ def naive_cover(graph, alpha):
         best = max(nodes, key=lambda node: fitness(members ^ {node}), default=None)
         return {best} if best is not None and fitness(members ^ {best}) > fitness(members) else set()
 
+    def pinned(seed, members):
+        anchors = members.intersection(graph[seed]) - {seed}
+        return {seed, *anchors} if len(anchors) == 1 else {seed}
+
     cover, covered = [], set()  # Each community comes with its own nodes.
     for may_leave in (True, False):
         for seed in (node for node in graph if node not in covered):
-            members, kept = {seed}, set() if may_leave else {seed}
-            while move := best_move(members, members - kept) or best_move(
-                members, nx.node_boundary(graph, members)
-            ):
+            members = {seed}
+            while move := best_move(
+                members, members if may_leave else members - pinned(seed, members)
+            ) or best_move(members, nx.node_boundary(graph, members)):
                 members ^= move
             if own := members - covered:
                 for earlier in [] if may_leave else list(cover):

@@ -25,6 +25,7 @@ _LEAST_GAIN = 1 + 1e-12
 _NEGLIGIBLE = 1e-9  # Less than this share of a sum, left by subtraction, may be round-off.
 _EXPULSIONS_A_NODE = 16  # Only round-off can lead this far, by going in a circle.
 _FEWEST_IN_A_RANGE = 256
+_WASTE_AN_ARC, _LEAST_WASTE = 8, 10**5
 
 # One cache line a node. `links` is its weight to the community plus its loop, `n_links` counts those
 # arcs, and `shelf` is odd while it is a member.
@@ -50,12 +51,16 @@ class _Shelves(NamedTuple):
 
 
 class _Cover(NamedTuple):
-    """Each node's `home` is the turn that answers for it, or -1. `sizes` and `n_own` go by turn."""
+    """Each node's `home` is the turn that answers for it, or -1. `sizes` and `n_own` go by turn.
+
+    `patience[0]` is the work that may still go into communities that are dropped.
+    """
 
     homes: Ints
     sizes: Ints
     n_own: Ints
     members: Ids
+    patience: Ints
 
 
 def natural_cover(csr: Csr, loops: Floats, alpha: float, order: Array) -> tuple[Groups, Ints]:
@@ -63,13 +68,18 @@ def natural_cover(csr: Csr, loops: Floats, alpha: float, order: Array) -> tuple[
 
     A node is the own of the first community to hold it. A community may expel its seed, and is dropped
     if it then has no node of its own. Seeds that are still uncovered at the end get a second turn, in
-    which they cannot be expelled. That mostly finds an earlier community again: if it holds all the own
-    nodes of one, and those are most of it, it takes that one's place.
+    which they are pinned: neither they nor their last neighbor in the community can be expelled. That
+    mostly finds an earlier community again: if it holds all the own nodes of one, and those are most of
+    it, it takes that one's place.
+
+    All the leaves of a hub can be expelled in turn, each at the cost of the hub's degree. So once dropped
+    communities have cost several passes over the graph, seeds are pinned in their first turn too.
     """
     nodes, shelves = _arrange(csr, loops)
     order = frozen(np.tile(order, 2), np.uint32)
     sizes, n_own = np.zeros((2, order.size), np.int64)
-    cover = _Cover(np.full(csr.n_nodes, -1), sizes, n_own, np.empty(2 * csr.n_nodes, np.uint32))
+    patience = np.array([_WASTE_AN_ARC * csr.neighbors.size + _LEAST_WASTE], np.int64)
+    cover = _Cover(np.full(csr.n_nodes, -1), sizes, n_own, np.empty(2 * csr.n_nodes, np.uint32), patience)
     parts, done, n_held = [np.empty(0, np.uint32)], 0, 0
     with Progress("Growing communities", order.size) as progress:
         while done < order.size:
@@ -117,8 +127,9 @@ def _take_turns(
             continue
         if n_listed > nodes.size or work > _WORK_A_CALL:
             return turn
-        pinned = seed if 2 * turn >= order.size else NO_ID
-        work += _grow(csr, alpha, seed, pinned, nodes, shelves)
+        pinned = seed if 2 * turn >= order.size or cover.patience[0] < 0 else NO_ID
+        cost = _grow(csr, alpha, seed, pinned, nodes, shelves)
+        work += cost
         room = cover.members[n_listed:]
         members = room[: _collect(pinned, nodes, shelves, room)]
         replaced = -1 if pinned == NO_ID else _repeated(members, cover)
@@ -129,6 +140,7 @@ def _take_turns(
         if replaced >= 0:
             cover.n_own[replaced] = 0
         cover.sizes[turn] = members.size if cover.n_own[turn] else 0
+        cover.patience[0] -= 0 if cover.n_own[turn] else cost
         n_listed += cover.sizes[turn]
     return order.size
 
@@ -150,6 +162,7 @@ def _grow(csr: Csr, alpha: float, seed: int, pinned: int, nodes: Array, shelves:
     """Leave the seed's community on the shelves, but for `pinned`, and return a measure of the work."""
     inside = volume = 0.0
     node, n_expelled, work = np.uint32(seed), 0, 0
+    anchors = np.uint32(0)  # The XOR of the members next to `pinned`.
     while node != NO_ID:
         for arc in range(*arc_range(csr, node)):
             prefetch(nodes, csr.neighbors[arc])
@@ -169,12 +182,14 @@ def _grow(csr: Csr, alpha: float, seed: int, pinned: int, nodes: Array, shelves:
             nodes[neighbor].n_links += sign
             if neighbor != pinned:
                 _shelve(neighbor, nodes, shelves)
+            else:
+                anchors = np.uint32(anchors ^ node)
             work += 1
         work += shelves.n_used[0]
-        node = NO_ID
+        node, kept = NO_ID, anchors if pinned != NO_ID and nodes[pinned].n_links == 1 else NO_ID
         for side in range(np.int64(n_expelled < _EXPULSIONS_A_NODE * nodes.size), -1, -1):
             if node == NO_ID:
-                node = _best_move(side, inside, volume, alpha, nodes, shelves)
+                node = _best_move(side, inside, volume, alpha, kept, nodes, shelves)
     return work
 
 
@@ -214,7 +229,7 @@ def _fitness_above(bar: float, inside: float, growth: float, alpha: float) -> fl
 
 @inline
 def _best_move(
-    side: int, inside: float, volume: float, alpha: float, nodes: Array, shelves: _Shelves
+    side: int, inside: float, volume: float, alpha: float, kept: int, nodes: Array, shelves: _Shelves
 ) -> np.uint32:
     """Return the neighbor (side 0) or member (1) whose move raises the fitness most, or else `NO_ID`."""
     best, bar, pending, per_volume = NO_ID, inside * _LEAST_GAIN, shelves.pending, 1 / volume
@@ -235,7 +250,7 @@ def _best_move(
             node = shelves.heaps.items[start + slot]
             growth = max(1 + (1 - 2 * side) * nodes[node].strength * per_volume, _NEGLIGIBLE)
             fitness = _fitness_above(bar, new_inside, growth, alpha)
-            if fitness > bar:
+            if fitness > bar and node != kept:
                 best, bar = node, fitness * _LEAST_GAIN
             for child in range(*child_range(slot, size)):
                 pending[n_pending] = child

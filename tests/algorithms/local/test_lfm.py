@@ -22,7 +22,8 @@ def test_no_move_raises_a_fitness_and_all_are_covered(graph, alpha):
         assert all(
             fitness(graph, members | {node}, alpha) <= bar for node in nx.node_boundary(graph, members)
         )
-        assert sum(fitness(graph, members - {node}, alpha) > bar for node in members) <= 1  # A kept seed.
+        kept = [node for node in members if fitness(graph, members - {node}, alpha) > bar]
+        assert len(kept) < 2 or (len(kept) == 2 and graph.has_edge(*kept))  # A seed and its one link.
 
 
 def test_ring_of_cliques():
@@ -53,3 +54,13 @@ def test_hierarchy_shows_both_planted_scales():
 @pytest.mark.parametrize("alpha", [0.8, 1])
 def test_a_hub_with_many_leaves_is_one_community(alpha):
     assert lfm([(0, leaf) for leaf in range(1, 200_000)], alpha, seed=1).n_communities == 1
+
+
+@pytest.mark.parametrize("n_leaves", [20, 100_000])
+def test_leaves_that_are_expelled_with_their_hub_stay_with_it(n_leaves):
+    # From a leaf the best steps lead through its hub to the clique, which then sheds both.
+    graph = nx.star_graph(n_leaves)
+    graph.add_weighted_edges_from([(0, "a", 2), ("a", "b", 5), ("b", "c", 5), ("c", "a", 5)])
+    found = as_sets(lfm(graph, seed=1))
+    assert len(found) <= 2
+    assert all(0 in members for members in found if members != set("abc"))

@@ -55,10 +55,12 @@ def lfm(
     The fitness of a set is twice its inner weight over its total strength to the power `alpha`. From a
     random node that is in no community yet, add the neighbor that raises the fitness most, expel
     members while that raises it, and repeat. A first node that is expelled and ends up in no
-    other community gets one more try, in which it must stay, so every node is covered; if that finds
-    an earlier community again, only the new form is kept.
+    other community gets one more try, in which it must stay and keep a neighbor, so every node is
+    covered; if that finds an earlier community again, only the new form is kept. Once such expulsions
+    have wasted several passes over the graph, as they can around hubs, every first node must stay.
 
-    A community of s nodes and volume v takes O(v log v + s √n) time at most.
+    A community of s nodes and volume v takes O(v log v + s √n) time at most. Above an `alpha` of 2, each
+    leaf of a hub can get a large community of its own; a cover that would not fit in memory is refused.
 
     References
     ----------
