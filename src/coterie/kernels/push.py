@@ -8,19 +8,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coterie.core.arrays import NO_ID, Floats, Ids, Ints, Offsets, frozen
+from coterie.core.arrays import NO_ID, Floats, Ids, Ints, Offsets
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.node_table import empty_table, slot_of
 
 _FIRST_ROOM = 2**12
 _ARCS_A_NODE = 4
-_WORK_A_CALL = 2 * 10**8
-_DONE, _PAUSED, _FULL = 0, 1, 2
+_WORK_A_CALL = 10**8
+DONE, PAUSED, FULL = 0, 1, 2
 
 
-class _Patch(NamedTuple):
-    """The reached part of a graph. `counts` has the nodes, and the arcs copied; 0 starts no row."""
+class Patch(NamedTuple):
+    """The reached part of a graph. `counts` has the nodes, the arcs copied, and the work since a pause.
+
+    A row start of 0 means that the node has not pushed. A walk that finds its patch `FULL` must start
+    again in a `larger` one.
+    """
 
     counts: Ints
     table: Ids
@@ -34,10 +38,10 @@ class _Patch(NamedTuple):
     queue: Ids
 
     @classmethod
-    def empty(cls, room: int) -> Self:
+    def empty(cls, room: int = _FIRST_ROOM) -> Self:
         """`room` is a power of two, and one more than the nodes that fit."""
         return cls(
-            np.array([0, 1], np.int64),
+            np.array([0, 1, 0], np.int64),
             empty_table(room // 2 - 1),
             np.empty(room, np.uint32),
             np.empty(room),
@@ -49,41 +53,24 @@ class _Patch(NamedTuple):
             np.empty(room, np.uint32),
         )
 
+    def larger(self) -> Self:
+        return self.empty(4 * self.nodes.size)
 
-class PushPageRank:
-    """The walk that goes on with probability `alpha`, and otherwise restarts at one of `sources`."""
 
-    def __init__(self, csr: Csr, sources: Ids, alpha: float) -> None:
-        self._csr, self._alpha = csr, float(alpha)
-        self._patch = _Patch.empty(max(_FIRST_ROOM, 2 << sources.size.bit_length()))
-        _enter(csr, frozen(sources, np.uint32), self._patch)
-        self._patch.residuals[: sources.size] = 1 / sources.size
-
-    def refine(self, tolerance: float) -> tuple[Ids, Floats, Floats]:
-        """Push on until each rank is short by at most `tolerance` times the node's degree.
-
-        Return the nodes of positive rank, their ranks and their degrees. All calls together take
-        O(1 / (tolerance (1 - alpha))) time.
-        """
-        while (outcome := _push(self._csr, self._alpha, float(tolerance), self._patch)) != _DONE:
-            if outcome == _FULL:
-                self._enlarge()
-        patch = self._patch
-        pushed = np.flatnonzero(patch.ranks[: patch.counts[0]])
-        return patch.nodes[pushed], patch.ranks[pushed], patch.degrees[pushed]
-
-    def _enlarge(self) -> None:
-        old, new = self._patch, _Patch.empty(4 * self._patch.nodes.size)
-        n_nodes, n_arcs = old.counts
-        _enter(self._csr, frozen(old.nodes[:n_nodes]), new)
-        for name in ("ranks", "residuals", "row_starts"):
-            getattr(new, name)[:n_nodes] = getattr(old, name)[:n_nodes]
-        new.neighbors[:n_arcs], new.counts[1] = old.neighbors[:n_arcs], n_arcs
-        self._patch = new
+def push_pagerank(csr: Csr, seed: int, alpha: float, tolerance: float) -> tuple[Ids, Floats, Floats]:
+    """Return the nodes of positive rank around a seed, their ranks and their degrees. See `push`."""
+    patch, outcome = Patch.empty(), FULL
+    while outcome != DONE:
+        if outcome == FULL:
+            patch = patch.larger() if patch.counts[0] else patch
+            start_at(csr, np.uint32(seed), csr.neighbors[:0], patch)
+        outcome = push(csr, float(alpha), float(tolerance), patch)
+    pushed = np.flatnonzero(patch.ranks[: patch.counts[0]])
+    return patch.nodes[pushed], patch.ranks[pushed], patch.degrees[pushed]
 
 
 @inline
-def _number(csr: Csr, node: int, tolerance: float, patch: _Patch) -> np.uint32:
+def _number(csr: Csr, node: int, tolerance: float, patch: Patch) -> np.uint32:
     slot = slot_of(patch.table, patch.nodes, node)
     if patch.table[slot] == NO_ID:
         number = patch.counts[0]
@@ -96,16 +83,34 @@ def _number(csr: Csr, node: int, tolerance: float, patch: _Patch) -> np.uint32:
 
 
 @tight_kernel
-def _enter(csr: Csr, nodes: Ids, patch: _Patch) -> None:
-    for node in nodes:
-        _number(csr, node, 0.0, patch)
+def start_at(csr: Csr, seed: int, others: Ids, patch: Patch) -> bool:
+    """Let the walk of an empty patch restart evenly at a seed, number 0, and others, if they fit."""
+    if others.size + 1 >= patch.nodes.size:
+        return False
+    for place in range(others.size + 1):
+        number = _number(csr, others[place - 1] if place else seed, 0.0, patch)
+        patch.residuals[number] = 1 / (others.size + 1)
+    return True
+
+
+@inline
+def clear(patch: Patch) -> None:
+    """Empty a patch, in time that follows what it holds."""
+    for number in range(patch.counts[0] - 1, -1, -1):  # Backwards, so that no search ends at a new hole.
+        patch.table[slot_of(patch.table, patch.nodes, patch.nodes[number])] = NO_ID
+    patch.counts[0], patch.counts[1] = 0, 1
 
 
 @tight_kernel
-def _push(csr: Csr, alpha: float, tolerance: float, patch: _Patch) -> int:
-    """A node is in the ring `queue` just while its residual is over its limit."""
+def push(csr: Csr, alpha: float, tolerance: float, patch: Patch) -> int:
+    """Push on until each rank is short by at most `tolerance` times the node's degree.
+
+    The walk goes on with probability `alpha`. All calls together take O(1 / (tolerance (1 - alpha))) time.
+    A node is in the ring `queue` just while its residual is over its limit.
+    """
     residuals, limits, queue = patch.residuals, patch.limits, patch.queue
-    head = tail = work = np.uint64(0)
+    head = tail = np.uint64(0)
+    work, patch.counts[2] = np.uint64(patch.counts[2] + 32 * patch.counts[0]), 0  # Callers rank the nodes.
     one, mask = np.uint64(1), np.uint64(queue.size - 1)
     for number in range(patch.counts[0]):
         limits[number] = tolerance * patch.degrees[number]
@@ -116,7 +121,7 @@ def _push(csr: Csr, alpha: float, tolerance: float, patch: _Patch) -> int:
         head, degree = (head + one) & mask, np.int64(patch.degrees[number])
         if not patch.row_starts[number]:
             if patch.counts[0] + degree >= queue.size or patch.counts[1] + degree > patch.neighbors.size:
-                return _FULL
+                return FULL
             patch.row_starts[number] = patch.counts[1]
             for arc in range(*arc_range(csr, patch.nodes[number])):
                 patch.neighbors[patch.counts[1]] = _number(csr, csr.neighbors[arc], tolerance, patch)
@@ -133,5 +138,6 @@ def _push(csr: Csr, alpha: float, tolerance: float, patch: _Patch) -> int:
             tail = (tail + np.uint64((before <= limit) & (before + share > limit))) & mask
         work += np.uint64(degree)
         if work > _WORK_A_CALL:
-            return _PAUSED
-    return _DONE
+            return PAUSED
+    patch.counts[2] = work
+    return DONE

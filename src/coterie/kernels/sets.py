@@ -34,7 +34,7 @@ def unions(groups: Groups, parts: Groups) -> Groups:
 
 
 def first_equal(groups: Groups) -> Ints:
-    """Return for each group the first one equal to it, which is recognized by a 64-bit hash of the members."""
+    """Return for each group the first one equal to it, as told by a 64-bit hash of the members."""
     hashes = np.zeros(groups.n_groups, np.uint64)
     _hash(groups, hashes)
     _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.core.arrays import NO_ID, Array, Floats, Ids, frozen
 from coterie.core.csr import Csr, arc_range, arc_weight
-from coterie.core.jit import tight_kernel
+from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.node_table import empty_table, slot_of
 
 # Half of a set's edges leave it if it is half of a graph without structure. So a whole graph,
@@ -33,6 +33,12 @@ def first_least(conductances: Floats) -> int:
     return int(np.argmax(conductances <= conductances.min() * (1 + _ROUND_OFF)))
 
 
+@inline
+def conductance_of(cut: float, volume: float, total_volume: float) -> float:
+    lesser = min(volume, total_volume - volume)
+    return _OF_THE_WHOLE if lesser <= _ROUND_OFF * volume else max(cut, 0.0) / lesser
+
+
 @tight_kernel
 def _sweep(csr: Csr, order: Ids, total_volume: float, table: Ids, conductances: Floats) -> None:
     cut = volume = 0.0
@@ -43,6 +49,4 @@ def _sweep(csr: Csr, order: Ids, total_volume: float, table: Ids, conductances: 
             volume += weight
             cut += weight if table[slot_of(table, order, csr.neighbors[arc])] == NO_ID else -weight
         table[slot_of(table, order, node)] = position
-        lesser = min(volume, total_volume - volume)
-        is_whole = lesser <= _ROUND_OFF * volume
-        conductances[position] = _OF_THE_WHOLE if is_whole else max(cut, 0.0) / lesser
+        conductances[position] = conductance_of(cut, volume, total_volume)

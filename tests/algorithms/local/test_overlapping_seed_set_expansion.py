@@ -3,7 +3,7 @@ import math
 import networkx as nx
 import pytest
 
-from coterie import benchmark, evaluation
+from coterie import as_graph, benchmark, evaluation
 from coterie.algorithms import overlapping_seed_set_expansion as expand
 from tests.support import as_sets, karate
 
@@ -56,3 +56,21 @@ def test_recovers_planted_overlaps_with_and_without_seeds():
     assert found.shares_nodes
     assert evaluation.f1(truth, found).score > 0.75
     assert expand(graph, threads=3).communities == found.communities
+
+
+@pytest.mark.parametrize("size", [3, 20, 150])
+def test_cliques_that_stand_alone_come_back_whole(size):
+    graph = nx.caveman_graph(3, size)
+    assert as_sets(expand(graph)) == as_sets(nx.connected_components(graph))
+
+
+def test_a_seed_gets_the_same_set_whatever_was_expanded_before_it():
+    # The hub's sources, and several walks, outgrow the first patch.
+    graph = nx.powerlaw_cluster_graph(9000, 3, 0.5, seed=1)
+    graph.add_edges_from((8000, node) for node in range(5000))
+    graph, seeds = as_graph(graph), [0, 10, 7000, 8000, 8999]
+    options = {"ninf": True, "stopping": "ncut", "delta": 0, "alpha": 0.9}
+    alone = {frozenset(expand(graph, [seed], **options).communities[0]) for seed in seeds}
+    together = as_sets(expand(graph, seeds, threads=1, **options))
+    assert together <= alone
+    assert all(any(members <= kept or kept <= members for kept in together) for members in alone)

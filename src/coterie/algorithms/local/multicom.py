@@ -13,7 +13,7 @@ from coterie.core.parameters import Count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.kernels.components import components
-from coterie.kernels.push import PushPageRank
+from coterie.kernels.push import push_pagerank
 from coterie.kernels.sweep import ranked, sweep
 
 _ALPHA = 0.85
@@ -89,8 +89,7 @@ def multicom(graph: Graph, seed_node: Any, *, max_communities: Count = 6) -> Nod
 def _scores(csr: Csr, seed: int) -> tuple[Ids, Floats]:
     """Return the nodes that the seed's walk reaches, and their PageRank over degree."""
     degree = max(int(csr.indptr[seed + 1] - csr.indptr[seed]), 1)
-    walk = PushPageRank(csr, np.array([seed], np.uint32), _ALPHA)
-    nodes, ranks, degrees = walk.refine(min(_TOLERANCE, 0.01 / degree))
+    nodes, ranks, degrees = push_pagerank(csr, seed, _ALPHA, min(_TOLERANCE, 0.01 / degree))
     return nodes, ranks / np.maximum(degrees, 1)
 
 

@@ -1,15 +1,16 @@
 """Seed set expansion by Whang, Gleich and Dhillon: filter, seed, expand and propagate."""
 
 import math
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 from pydantic import AllowInfNan
 
 from coterie.algorithms.local.cores import Cores, cores_of
+from coterie.algorithms.local.expansion import Expander, Rule
 from coterie.algorithms.local.seeds import seed_positions
-from coterie.core.arrays import Floats, Ids, Offsets
+from coterie.core.arrays import Flags, Floats, Ids, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr
 from coterie.core.errors import counted
@@ -18,73 +19,14 @@ from coterie.core.groups import Groups
 from coterie.core.parameters import Fraction, Threads
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
-from coterie.core.workers import Workers, require_memory
-from coterie.kernels.push import PushPageRank
+from coterie.core.workers import Workers, require_memory, spans
 from coterie.kernels.sets import novel
-from coterie.kernels.sweep import first_least, ranked, sweep
 
-_MULTIPLIERS = (
-    2,
-    3,
-    4,
-    5,
-    10,
-    15,
-    *(step * 10**power for power in range(1, 7) for step in (2, 3, 4, 5, 10, 15)),
-)
+_MULTIPLIERS = frozen(np.outer(10.0 ** np.arange(7), (2, 3, 4, 5, 10, 15)).ravel())
 _NODES_A_HUB_IN_A_BATCH = 2000
 _LARGEST_BATCH = 64
-_SIZE_PENALTY = 0.05
 
-
-class _Cut(NamedTuple):
-    conductance: float
-    members: Ids
-
-
-class _Expansion(NamedTuple):
-    graph: Graph
-    cores: Cores
-    from_neighborhood: bool
-    by_degree: bool
-    by_normalized_cut: bool
-    n_runs: int
-    alpha: float
-    largest_volume: float
-
-    def around(self, seed: int) -> _Cut:
-        """Return the set of least conductance that holds the seed, with its whiskers."""
-        cores = self.cores
-        in_core = cores.is_core[seed]
-        csr, volumes = (
-            (cores.csr, cores.core_volumes) if in_core else (self.graph.csr.unweighted(), cores.volumes)
-        )
-        alone = np.array([seed], np.uint32)
-        sources = np.append(alone, _row(csr, seed)) if self.from_neighborhood else alone
-        source_degrees = _degrees(csr, sources)
-        largest_degree = int(source_degrees.max())
-        walk, best = PushPageRank(csr, sources, self.alpha), _Cut(math.inf, alone)
-        total_volume, least_cost = volumes[cores.component[seed]], math.inf
-        for multiplier in _MULTIPLIERS[: self.n_runs if largest_degree else 0]:
-            volume = min(multiplier * sources.size + largest_degree, self.largest_volume)
-            nodes, ranks, degrees = walk.refine(1 / max(10 * volume, 100))
-            others = nodes != seed
-            order = np.append(
-                alone, ranked(nodes[others], (ranks / degrees if self.by_degree else ranks)[others])
-            )
-            conductances = sweep(csr, order, total_volume)
-            costs = conductances
-            if self.by_normalized_cut:
-                costs = _normalized_cuts(
-                    conductances, _degrees(csr, order), total_volume, source_degrees.sum()
-                )
-            last = first_least(costs)
-            if costs[last] < least_cost:
-                best, least_cost = _Cut(conductances[last], order[: last + 1]), costs[last]
-            if volume == self.largest_volume:
-                break
-        hanging = cores.whiskers.members[cores.whiskers.entries_of(best.members)] if in_core else alone[:0]
-        return _Cut(best.conductance, np.sort(np.append(best.members, hanging)))
+_Cuts: TypeAlias = list[tuple[Groups, Floats]]
 
 
 @algorithm(kind="overlapping")
@@ -120,8 +62,8 @@ def overlapping_seed_set_expansion(
         Rank nodes by PageRank over degree ("ppr"), or by PageRank itself ("vppr").
     stopping
         How to choose among the sets: "cond" takes the least conductance, and is the default for given
-        seeds. "ncut", the default for hubs, takes the least normalized cut with a slight preference for
-        small sets, as the least conductance around a hub is often that of half the graph or more.
+        seeds. "ncut", the default for hubs, takes the least normalized cut that beats chance, with a slight
+        preference for small sets, as the least conductance around a hub is often that of half the graph.
     nworkers
         Another name for `threads`.
     nruns
@@ -158,30 +100,27 @@ def overlapping_seed_set_expansion(
     >>> overlapping_seed_set_expansion(nx.ring_of_cliques(3, 4), seeds=[6]).communities
     [[4, 5, 6, 7]]
     """
-    given = None if seeds is None else seed_positions(graph, seeds).tolist()
+    given = None if seeds is None else seed_positions(graph, seeds)
     largest_volume = min(maxexpand or math.inf, graph.csr.neighbors.size / 2)
     cores, stopping = cores_of(graph), stopping or ("ncut" if given is None else "cond")
-    rule = _Expansion(
-        graph,
-        cores,
+    rule = Rule(
         ninf or given is None,
         expansion == "ppr",
         stopping == "ncut",
-        nruns,
-        alpha,
-        largest_volume,
+        _MULTIPLIERS[:nruns],
+        float(alpha),
+        float(largest_volume),
     )
-    total = graph.n_nodes if given is None else len(given)
-    with Workers(threads or nworkers) as workers, Progress("Expanding seeds", total) as progress:
-        if given is None:
-            cuts = _cover_from_hubs(rule, workers, progress)
-        else:
-            cuts = workers.map(lambda seed, _: rule.around(seed), given, progress)
-    cuts.sort(key=lambda cut: cut.conductance)
-    members = np.concatenate([np.empty(0, np.uint32), *(cut.members for cut in cuts)])
-    groups = Groups.from_sizes([cut.members.size for cut in cuts], members)
+    with Workers(threads or nworkers) as workers:
+        cuts = (
+            _cover_from_hubs(cores, rule, workers)
+            if given is None
+            else _around(given, graph, cores, rule, workers)
+        )
+    conductances = np.concatenate([np.empty(0), *(each for _, each in cuts)])
+    groups = Groups.joined([sets for sets, _ in cuts]).take(np.argsort(conductances, kind="stable"))
     # Numbered among themselves, so that comparing them costs nothing of the size of the graph.
-    kept = novel(Groups.of(groups.starts, np.unique(members, return_inverse=True)[1]), 1 - delta)
+    kept = novel(Groups.of(groups.starts, np.unique(groups.members, return_inverse=True)[1]), 1 - delta)
     found = NodeClustering.from_groups(graph, groups.take(kept))
     found.method_parameters |= {
         "stopping": stopping,
@@ -193,48 +132,64 @@ def overlapping_seed_set_expansion(
     return found
 
 
-def _normalized_cuts(conductances: Floats, degrees: Offsets, total: float, source_volume: float) -> Floats:
-    """Weigh each prefix's cut against chance, and against its size: a union of communities is cut no
-    better than each of them. A prefix far beyond both the sources and half of all is ruled out."""
-    volumes = np.cumsum(degrees, dtype=np.float64)
-    shares = volumes / total
-    cuts = conductances / np.where(shares < 1, np.maximum(shares, 1 - shares), 0.5)
-    return np.where(volumes <= max(total / 2, 2 * source_volume), cuts * volumes**_SIZE_PENALTY, np.inf)
-
-
-def _degrees(csr: Csr, nodes: Ids) -> Offsets:
-    return csr.indptr[nodes + 1] - csr.indptr[nodes]
-
-
-def _row(csr: Csr, node: int) -> Ids:
-    return csr.neighbors[csr.indptr[node] : csr.indptr[node + 1]]
-
-
-def _cover_from_hubs(rule: _Expansion, workers: Workers, progress: Progress) -> list[_Cut]:
-    """Expand uncovered core nodes by falling degree, in batches of hubs that are not adjacent."""
-    csr, n_nodes = rule.cores.csr, rule.graph.n_nodes
-    hubs = np.argsort(-csr.degrees(), kind="stable")
-    waiting = hubs[rule.cores.is_core[hubs]].tolist()[::-1]
-    batch_size = min(n_nodes // _NODES_A_HUB_IN_A_BATCH + 1, _LARGEST_BATCH)
-    covered, n_held = np.zeros(n_nodes, np.bool_), 0
-    cuts: list[_Cut] = []
-    while waiting:
-        batch: list[int] = []
-        put_off: list[int] = []
-        adjacent: set[int] = set()
-        while waiting and len(batch) < batch_size and len(put_off) < batch_size:
-            if covered[hub := waiting.pop()]:
-                continue
-            if hub in adjacent:
-                put_off.append(hub)
-            else:
-                batch.append(hub)
-                adjacent.update(_row(csr, hub).tolist())
-        waiting += put_off[::-1]
-        for cut in workers.map(lambda seed, _: rule.around(seed), batch):
-            progress.advance(int(np.count_nonzero(~covered[cut.members])))
-            covered[cut.members] = True
-            cuts.append(cut)
-            n_held += cut.members.size
-        require_memory(48 * n_held, "A cover that overlaps this much", "lower nruns, or give seeds.")
+def _around(seeds: Ids, graph: Graph, cores: Cores, rule: Rule, workers: Workers) -> _Cuts:
+    """Expand each seed in its core, or if it lies outside that, in its whole component."""
+    cuts = []
+    with Progress("Expanding seeds", seeds.size) as progress:
+        for in_core, csr, volumes in (True, cores.csr, cores.core_volumes), (False, graph.csr, cores.volumes):
+            expander, own = Expander(csr, rule, workers), seeds[cores.is_core[seeds] == in_core]
+            for start, end in spans(own.size, own.size // (_LARGEST_BATCH * workers.count)):
+                sets, conductances = expander.cuts(
+                    own[start:end], volumes[cores.component[own[start:end]]], progress
+                )
+                cuts.append((_completed(sets, cores.whiskers if in_core else None), conductances))
+                progress.advance(end - start)
     return cuts
+
+
+def _completed(sets: Groups, whiskers: Groups | None) -> Groups:
+    """Add to each set the whiskers that hang off its members, and sort it."""
+    owners, members = sets.owners(), sets.members
+    if whiskers is not None:
+        hanging = whiskers.take(members)
+        owners, members = (
+            np.append(owners, np.repeat(owners, hanging.sizes())),
+            np.append(members, hanging.members),
+        )
+    return Groups.from_sizes(np.bincount(owners), np.sort(owners << 32 | members).astype(np.uint32))
+
+
+def _cover_from_hubs(cores: Cores, rule: Rule, workers: Workers) -> _Cuts:
+    """Expand uncovered core nodes by falling degree, in batches of hubs that are not adjacent."""
+    csr, expander = cores.csr, Expander(cores.csr, rule, workers)
+    hubs = np.argsort(-csr.degrees(), kind="stable")
+    waiting = hubs[cores.is_core[hubs]].tolist()[::-1]
+    batch_size = min(csr.n_nodes // _NODES_A_HUB_IN_A_BATCH + 1, _LARGEST_BATCH)
+    covered, n_held, cuts = np.zeros(csr.n_nodes, np.bool_), 0, []
+    with Progress("Expanding seeds", csr.n_nodes) as progress:
+        while (batch := _next_hubs(csr, waiting, covered, batch_size)).size:
+            sets, conductances = expander.cuts(batch, cores.core_volumes[cores.component[batch]], progress)
+            sets = _completed(sets, cores.whiskers)
+            progress.advance(np.unique(sets.members[~covered[sets.members]]).size)
+            covered[sets.members] = True
+            cuts.append((sets, conductances))
+            n_held += sets.members.size
+            require_memory(48 * n_held, "A cover that overlaps this much", "lower nruns, or give seeds.")
+    return cuts
+
+
+def _next_hubs(csr: Csr, waiting: list[int], covered: Flags, count: int) -> Ids:
+    """Take uncovered nodes off the end of a list. One that is next to another stays on it for later."""
+    batch: list[int] = []
+    put_off: list[int] = []
+    adjacent: set[int] = set()
+    while waiting and len(batch) < count and len(put_off) < count:
+        if covered[hub := waiting.pop()]:
+            continue
+        if hub in adjacent:
+            put_off.append(hub)
+        else:
+            batch.append(hub)
+            adjacent.update(csr.neighbors[csr.indptr[hub] : csr.indptr[hub + 1]].tolist())
+    waiting += put_off[::-1]
+    return np.array(batch, np.uint32)
