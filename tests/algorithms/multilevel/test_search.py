@@ -194,3 +194,42 @@ def test_a_series_of_node_sizes_goes_by_its_index():
     sizes = pd.Series({3: 1, 2: 1, 1: 9, 0: 9})
     found = algorithms.cpm(nx.path_graph(4), node_sizes=sizes, resolution=0.5, seed=0)
     assert found.communities == [[2, 3], [0], [1]]
+
+
+@pytest.mark.parametrize("name", [*LEIDEN_FAMILY[:3], "surprise_communities", "signed_leiden", "infomap"])
+def test_a_loop_that_would_overflow_is_refused(name):
+    with pytest.raises(InputError, match="self-loop"):
+        getattr(algorithms, name)([(0, 1, 1e-140), (1, 1, 1e140)])
+
+
+def test_cpm_keeps_its_quality_at_a_huge_resolution():
+    assert algorithms.cpm([(0, 1, 1.0), (1, 1, 2.0)], resolution=1e17).quality == 2
+
+
+@pytest.mark.parametrize("resolution", [0, 0.2])
+@pytest.mark.parametrize("seed", range(5))
+def test_no_move_improves_cpm_on_long_and_short_rows_of_mixed_sign(resolution, seed):
+    rng = np.random.default_rng(seed)
+    weights = np.triu(rng.integers(-3, 4, (150, 150)) * (rng.random((150, 150)) < np.linspace(0, 1, 150)), 1)
+    weights += weights.T
+    found = algorithms.cpm(scipy.sparse.csr_array(weights), resolution=resolution, n_iterations=-1, seed=seed)
+
+    pulls = (weights - resolution * (1 - np.eye(150))) @ np.eye(found.n_communities + 1)[found.labels]
+    np.testing.assert_allclose(pulls[np.arange(150), found.labels], pulls.max(axis=1), atol=1e-9)
+
+
+@pytest.mark.parametrize("n_iterations", [1, 2])
+def test_communities_are_connected_and_no_merge_gains_after_an_opening(n_iterations):
+    graph = as_graph(nx.powerlaw_cluster_graph(4000, 3, 0.3, seed=1))
+    for seed in range(5):
+        found = algorithms.leiden(graph, n_iterations=n_iterations, seed=seed)
+        assert_connected(found)
+        members = np.eye(found.n_communities)[found.labels]
+        between = members.T @ graph.to_scipy() @ members
+        gains = between - np.outer(between.sum(axis=0), between.sum(axis=0)) / between.sum()
+        assert np.triu(gains, 1).max() <= 1e-3
+
+
+def test_a_heavy_loop_leaves_the_default_resolution_of_cpm_alone():
+    found = algorithms.cpm([(0, 1, 1.0), (1, 2, 1.0), (2, 2, 1e20)])
+    assert found.method_parameters["resolution"] == pytest.approx(2 / 3)

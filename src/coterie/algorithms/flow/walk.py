@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.algorithms.multilevel.arcs import inner_weights, level_of, unit_of
 from coterie.core.arrays import Floats, Ids
 from coterie.core.csr import Csr
 from coterie.core.graph import Graph
@@ -39,7 +39,7 @@ class Walk:
             incoming = Csr.of(
                 *graph.in_csr[:2], graph.in_csr.arc_weights() * per_weight[graph.in_csr.neighbors]
             )
-        unit = largest_weight(arcs)
+        unit = unit_of(arcs, loops)
         self.level = level_of(arcs, incoming, unit)
         self._arcs, self._scale = arcs, 1 / (2 * unit if incoming is None else unit)
         exits = arcs.strengths() * self._scale

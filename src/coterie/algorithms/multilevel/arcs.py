@@ -3,14 +3,30 @@
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.level import Level
-from coterie.core.arrays import Floats, Floats32, Ids, Offsets
+from coterie.core.arrays import Array, Floats, Floats32, Ids, Offsets, frozen
 from coterie.core.csr import Csr, arc_range, arc_weight
+from coterie.core.errors import InputError
 from coterie.core.jit import tight_kernel
 from coterie.kernels.intrinsics import pick
+from coterie.kernels.loops import keep_rolled
+
+_HEAVIEST_LOOP = 1e120
 
 
-def largest_weight(csr: Csr) -> float:
-    return float(max(csr.weights.max(), -csr.weights.min())) if csr.weights.size else 1.0
+def unit_of(csr: Csr, loops: Floats) -> float:
+    """Return the largest weight of an arc. The squares of the loops must be finite in that unit."""
+    if not csr.neighbors.size:
+        return _largest(loops) or 1.0
+    unit = _largest(csr.weights) or 1.0
+    if _largest(loops) > _HEAVIEST_LOOP * unit:
+        raise InputError(
+            f"A self-loop is over {_HEAVIEST_LOOP:g} times as heavy as every other edge; lower or drop it."
+        )
+    return unit
+
+
+def _largest(weights: Floats) -> float:
+    return float(max(weights.max(), -weights.min())) if weights.size else 0.0
 
 
 def level_of(outgoing: Csr, incoming: Csr | None, unit: float) -> Level:
@@ -37,10 +53,10 @@ def within_groups(level: Level, groups: Ids, nodes: Ids) -> Level:
     return Level.of(indptr[:-1], indptr[1:], neighbors, weights, int(indptr[-1]))
 
 
-def inner_weights(csr: Csr, labels: Ids) -> Floats:
+def inner_weights(csr: Csr, labels: Array) -> Floats:
     """Sum the arcs inside each community, in full precision."""
     inner = np.zeros(int(labels.max(initial=0)) + 1)
-    _sum_inner_arcs(csr, labels, inner)
+    _sum_inner_arcs(csr, frozen(labels, np.uint32), inner)
     return inner
 
 
@@ -77,5 +93,6 @@ def _sum_inner_arcs(csr: Csr, labels: Ids, inner: Floats) -> None:
     for node in range(labels.size):
         label, total = labels[node], 0.0
         for arc in range(*arc_range(csr, node)):
+            keep_rolled()
             total += pick(labels[csr.neighbors[arc]] == label, arc_weight(csr, arc), 0.0)
         inner[label] += total

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from coterie.algorithms.multilevel.arcs import inner_weights
 from coterie.algorithms.multilevel.demands import Demands
 from coterie.algorithms.multilevel.objectives.potts import Potts
 from coterie.algorithms.multilevel.problem import Iterations, NodeSizes, Problem
@@ -115,9 +118,11 @@ def _raise_above(
 ) -> NodeClustering:
     pair_cost = threshold * (2 if problem.graph.directed else 1)
     objective = Potts(sizes, sizes, min(pair_cost / problem.unit, 1e100))
-    found, value = problem.solve(objective, "constant Potts model", start, thorough=True, **options)
-    # The objective pairs each node with itself too, and leaves out the loops.
+    found = problem.solve(objective, "constant Potts model", start, thorough=True, **options)
+    # The objective's own value pairs each node with itself too, which would drown the rest in rounding.
+    totals = np.bincount(found.labels, sizes)
+    inside = inner_weights(problem.graph.csr, found.labels).sum() / (1 if problem.graph.directed else 2)
     found.details["quality"] = float(
-        value * problem.unit + pair_cost * sizes.sum() / 2 + problem.graph.loops.sum()
+        inside + problem.graph.loops.sum() - threshold * problem.n_pairs(totals).sum()
     )
     return found

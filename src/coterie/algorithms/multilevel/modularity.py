@@ -7,7 +7,6 @@ import numpy as np
 from coterie.algorithms.multilevel.demands import NO_DEMANDS, Demands
 from coterie.algorithms.multilevel.evolution import Effort
 from coterie.algorithms.multilevel.objectives.potts import CrossedPotts, Potts
-from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.problem import Iterations, Problem
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike
@@ -18,7 +17,7 @@ from coterie.core.registry import algorithm
 
 # Leiden's first moves are made at this resolution, so that no hub gathers a huge community before
 # the small groups have formed. That raises the final modularity, most on graphs with hubs.
-_OPENING_RESOLUTION = 30.0
+_OPENING_RESOLUTION = 45.0
 _OPENING_FROM_NODES = 1000
 
 
@@ -60,7 +59,8 @@ def leiden(
     O(m) time and memory a level. Each level moves nodes, splits every community into
     well-connected parts and makes those the next level's nodes [1]_. A node draws its part among
     those within 5% of the best gain; the paper's draw depends on the unit of the weights. On a
-    large graph the very first moves use a high resolution, which gives a better start.
+    large graph the very first moves use a high resolution, which gives a better start, and their
+    small groups are refined only if no other iteration follows.
 
     References
     ----------
@@ -177,16 +177,20 @@ def louvain(
     )
 
 
-def modularity_objective(problem: Problem, resolution: float) -> Objective:
+def modularity_objective(problem: Problem, resolution: float) -> Potts | CrossedPotts:
     """Return modularity times the total weight, less the weight of the loops."""
     graph = problem.graph
-    total = graph.total_weight / problem.unit or 1.0
     if graph.directed:
         sides = [(csr.strengths() + graph.loops) / problem.unit for csr in (graph.csr, graph.in_csr)]
         masses = np.column_stack(sides)
-        return CrossedPotts(masses, masses, resolution / total)
+        return CrossedPotts(masses, masses, _scale(problem, resolution))
     masses = graph.strengths / problem.unit
-    return Potts(masses, masses, resolution / (2 * total))
+    return Potts(masses, masses, _scale(problem, resolution))
+
+
+def _scale(problem: Problem, resolution: float) -> float:
+    total = problem.graph.total_weight / problem.unit or 1.0
+    return resolution / (total if problem.graph.directed else 2 * total)
 
 
 def _raise_modularity(
@@ -197,7 +201,8 @@ def _raise_modularity(
     options["thorough"] = options.get("demands", NO_DEMANDS).are_made
     is_plain_leiden = start is None and options.get("refined", True) and not options["thorough"]
     if is_plain_leiden and graph.n_nodes >= _OPENING_FROM_NODES and resolution < _OPENING_RESOLUTION:
-        options["opening"] = modularity_objective(problem, _OPENING_RESOLUTION)
-    found, value = problem.solve(objective, "modularity", start, **options)
+        options["opening"] = objective._replace(scale=_scale(problem, _OPENING_RESOLUTION))
+    found = problem.solve(objective, "modularity", start, **options)
+    value = problem.value(objective, found.labels)
     found.details["quality"] = float(value * problem.unit + graph.loops.sum()) / (graph.total_weight or 1)
     return found

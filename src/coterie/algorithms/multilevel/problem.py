@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from annotated_types import Ge, Le
 
-from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.algorithms.multilevel.arcs import inner_weights, level_of, unit_of
 from coterie.algorithms.multilevel.demands import (
     NO_DEMANDS,
     Demands,
@@ -21,7 +21,7 @@ from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.objective import Objective
 from coterie.algorithms.multilevel.optimiser.search import optimise
 from coterie.algorithms.multilevel.resuming import Earlier, resume
-from coterie.core.arrays import Floats, Ids
+from coterie.core.arrays import Array, Floats, Ids
 from coterie.core.clustering import NodeClustering
 from coterie.core.coerce import ClusteringLike
 from coterie.core.errors import InputError, suggest
@@ -36,7 +36,7 @@ class Problem:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.unit = largest_weight(graph.csr)
+        self.unit = unit_of(graph.csr, graph.loops)
 
     @cached_property
     def level(self) -> Level:
@@ -50,8 +50,8 @@ class Problem:
         demands: Demands = NO_DEMANDS,
         effort: Effort | None = None,
         **options: Any,
-    ) -> tuple[NodeClustering, float]:
-        """Optimise, with the options of `improve`. Return the result and the objective's value."""
+    ) -> NodeClustering:
+        """Optimise, with the options of `improve`."""
         options["label"] = f"Raising {name}"
         starting = None if start is None else labels_by_node(self.graph, start, "initial_membership")
         limits = demands.checked(self.graph, starting)
@@ -73,9 +73,9 @@ class Problem:
         found = NodeClustering.from_labels(self.graph, labels, objective=name)
         if limits is not None:
             found.notes += notes_on(self.graph, found.labels)
-        return found, value_of(labels)
+        return found
 
-    def value(self, objective: Objective, labels: Ids) -> float:
+    def value(self, objective: Objective, labels: Array) -> float:
         """Return an objective's value for a partition, from the weights in full precision."""
         inner = inner_weights(self.graph.csr, labels)
         return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
@@ -103,11 +103,13 @@ class Problem:
             )
         return sizes
 
-    def n_pairs(self, size: float) -> float:
+    def n_pairs(self, size: Any) -> Any:
         """Count the places for an edge among this many nodes."""
         return size * (size - 1) / (1 if self.graph.directed else 2)
 
     @property
     def weight_between_nodes(self) -> float:
         """The total weight without loops."""
-        return self.graph.total_weight - float(self.graph.loops.sum())
+        arcs = self.graph.csr
+        total = float(arcs.weights.sum()) if arcs.weights.size else arcs.neighbors.size
+        return total / (1 if self.graph.directed else 2)

@@ -60,7 +60,8 @@ def signed_leiden(
     problem = Problem(graph)
     options: dict[str, Any] = {"n_iterations": n_iterations, "seed": seed, "threads": threads}
     objective = signed_objective(problem, resolution, negative_resolution)
-    found, value = problem.solve(objective, "signed modularity", initial_membership, **options)
+    found = problem.solve(objective, "signed modularity", initial_membership, **options)
+    value = problem.value(objective, found.labels)
     found.details["quality"] = float(value + graph.loops.sum() / problem.unit) / (
         objective.masses.sum() / 2 or 1
     )

@@ -41,7 +41,7 @@ def significance_communities(
     masses = masses_of(problem.sizes(node_sizes))
     density = problem.weight_between_nodes / max(problem.n_pairs(float(masses.sum())), 1)
     objective = Significance(masses, masses, density, 2.0 if graph.directed else 1.0)
-    found, value = problem.solve(
+    found = problem.solve(
         objective,
         "significance",
         initial_membership,
@@ -50,5 +50,5 @@ def significance_communities(
         seed=seed,
         threads=threads,
     )
-    found.details["quality"] = value
+    found.details["quality"] = problem.value(objective, found.labels)
     return found

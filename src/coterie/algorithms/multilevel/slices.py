@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.multilevel.arcs import inner_weights, largest_weight, level_of
+from coterie.algorithms.multilevel.arcs import inner_weights, level_of, unit_of
 from coterie.algorithms.multilevel.objectives.layered import NullModel
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.search import coarsened, optimise
@@ -43,7 +43,7 @@ class Slices:
             weights = self._csr.arc_weights() * factors[slices].repeat(self._csr.degrees())
             self._csr, loops = Csr.of(self._csr.indptr, self._csr.neighbors, weights), loops * factors[slices]
         self._reverse = self._csr.transposed() if stacked.directed else None
-        self._unit = largest_weight(self._csr) or 1.0
+        self._unit = unit_of(self._csr, loops)
         self._arcs_an_edge = 1 if stacked.directed else 2
         outgoing = (self._csr.strengths() + self._arcs_an_edge * loops) / self._unit
         incoming = None if self._reverse is None else (self._reverse.strengths() + loops) / self._unit

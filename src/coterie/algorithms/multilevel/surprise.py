@@ -44,7 +44,7 @@ def surprise_communities(
     objective = Surprise(
         masses, masses, np.zeros(2), size * (size - 1) / 2, problem.weight_between_nodes / problem.unit
     )
-    found, value = problem.solve(
+    found = problem.solve(
         objective,
         "surprise",
         initial_membership,
@@ -53,5 +53,5 @@ def surprise_communities(
         seed=seed,
         threads=threads,
     )
-    found.details["quality"] = value * problem.unit
+    found.details["quality"] = problem.value(objective, found.labels) * problem.unit
     return found

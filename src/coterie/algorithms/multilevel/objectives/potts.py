@@ -38,6 +38,9 @@ class Potts(NamedTuple):
         self.totals[own] -= self.masses[node]
         self.totals[target] += self.masses[node]
 
+    def is_plain(self) -> bool:
+        return True
+
     def deserted(self, node: int, community: int) -> bool:
         return self.totals[community] <= _DRIFT * self.masses[node]
 
@@ -74,6 +77,9 @@ class CrossedPotts(NamedTuple):
         for side in range(2):
             self.totals[own, side] -= self.masses[node, side]
             self.totals[target, side] += self.masses[node, side]
+
+    def is_plain(self) -> bool:
+        return True
 
     def deserted(self, node: int, community: int) -> bool:
         total = self.totals[community, 0] + self.totals[community, 1]

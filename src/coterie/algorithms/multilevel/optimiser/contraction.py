@@ -6,9 +6,12 @@ import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, tally_row
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
-from coterie.core.arrays import NO_ID, Floats32, Ids, Offsets
+from coterie.core.arrays import NO_ID, Floats32, Ids, Ints, Offsets
 from coterie.core.jit import tight_kernel
+from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import Tally, take
+
+_OWN_ORDER = np.empty(0, np.uint32)
 
 
 class Grouping(NamedTuple):
@@ -19,30 +22,24 @@ class Grouping(NamedTuple):
     members: Ids
 
 
-def renumber(labels: Ids, label_bound: int) -> Ids:
+def renumber(labels: Ids, label_bound: int) -> Ints:
     """Number labels from 0, in place, as they first appear. Return what each was."""
-    former = np.empty(labels.size + 1, np.uint32)
-    return former[: _renumber(labels, np.full(label_bound, NO_ID), former)]
+    former = np.empty(label_bound + 1, np.int64)
+    return former[: _renumber(labels, np.empty(label_bound, np.uint32), former)]
 
 
-def scattered(values: Ids, nodes: Ids) -> Ids:
-    """Return values by node, given one for each entry of `nodes`."""
-    by_node = np.empty_like(values)
-    _scatter(values, nodes, by_node)
-    return by_node
-
-
-def group(level: Level, nodes: Ids, labels: Ids, n_labels: int) -> Grouping:
-    """Group `nodes` by the labels that run beside them, keeping their order within each group."""
+def group(level: Level, labels: Ids, n_labels: int, order: Ids = _OWN_ORDER) -> Grouping:
+    """Group the nodes by label, each group in the given order or else by number."""
     bounds, arc_bounds = np.zeros(n_labels + 2, np.uint32), np.zeros(n_labels + 1, np.uint64)
     members = np.empty(labels.size, np.uint32)
-    _group(level, nodes, labels, bounds, arc_bounds, members)
+    _group(level, labels, order, bounds, arc_bounds, members)
     return Grouping(bounds[:-1], arc_bounds, members)
 
 
-def contract(team: Team, level: Level, parts: Ids, grouping: Grouping) -> Level:
+def contract(team: Team, level: Level, parts: Ids, n_parts: int) -> Level:
     """Make each part a node. Pages of the new rows that stay unwritten take no memory."""
-    starts, ends = np.empty((2, grouping.bounds.size - 1), np.uint64)
+    grouping = group(level, parts, n_parts)
+    starts, ends = np.empty(n_parts, np.uint64), np.empty(n_parts, np.uint64)
     neighbors, weights = np.empty(level.n_arcs, np.uint32), np.empty(level.n_arcs, np.float32)
 
     def write(first: int, end: int, scratch: Scratch) -> int:
@@ -55,7 +52,9 @@ def contract(team: Team, level: Level, parts: Ids, grouping: Grouping) -> Level:
 
 
 @tight_kernel
-def _renumber(labels: Ids, new_labels: Ids, former: Ids) -> int:
+def _renumber(labels: Ids, new_labels: Ids, former: Ints) -> int:
+    for label in range(new_labels.size):
+        new_labels[label] = NO_ID
     n_labels = np.uint64(0)
     for node in range(labels.size):
         old = labels[node]
@@ -67,25 +66,19 @@ def _renumber(labels: Ids, new_labels: Ids, former: Ids) -> int:
 
 
 @tight_kernel
-def _scatter(values: Ids, nodes: Ids, by_node: Ids) -> None:
-    for position in range(nodes.size):
-        by_node[nodes[position]] = values[position]
-
-
-@tight_kernel
-def _group(level: Level, nodes: Ids, labels: Ids, bounds: Ids, arc_bounds: Offsets, members: Ids) -> None:
+def _group(level: Level, labels: Ids, order: Ids, bounds: Ids, arc_bounds: Offsets, members: Ids) -> None:
     counts, cursors, arc_counts = bounds[2:], bounds[1:], arc_bounds[1:]
-    for position in range(nodes.size):
-        label, node = labels[position], nodes[position]
-        counts[label] += np.uint32(1)
-        arc_counts[label] += level.ends[node] - level.starts[node]
+    for node in range(labels.size):
+        counts[labels[node]] += np.uint32(1)
+        arc_counts[labels[node]] += level.ends[node] - level.starts[node]
+    n_nodes, n_arcs = np.uint32(0), np.uint64(0)
     for label in range(counts.size):
-        counts[label] += cursors[label]
-        arc_counts[label] += arc_bounds[label]
-    for position in range(nodes.size):
-        label = labels[position]
-        slot = cursors[label]
-        members[slot], cursors[label] = nodes[position], slot + np.uint32(1)
+        counts[label] = n_nodes = np.uint32(n_nodes + counts[label])
+        arc_counts[label] = n_arcs = n_arcs + arc_counts[label]
+    for position in range(labels.size):
+        member = order[position] if order.size else np.uint32(position)
+        slot = cursors[labels[member]]
+        members[slot], cursors[labels[member]] = member, slot + np.uint32(1)
 
 
 @tight_kernel
@@ -109,6 +102,7 @@ def _write_rows(
             n_keys = tally_row(level, grouping.members[position], parts, tally, n_keys)
         starts[part] = slot
         for key in range(n_keys):
+            keep_rolled()
             neighbor = tally.keys[key]
             neighbors[slot], weights[slot] = neighbor, take(tally, neighbor)
             slot += np.uint64(neighbor != part)

@@ -7,6 +7,7 @@ import numpy as np
 from coterie.core.arrays import Array, Floats32, Ids, Offsets, frozen
 from coterie.core.jit import inline
 from coterie.kernels.intrinsics import pick, prefetch
+from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import Tally, add
 
 _FAR, _NEAR = 12, 6  # How many nodes ahead to fetch a row's bounds, and the row itself.
@@ -53,8 +54,30 @@ def fetch_ahead(level: Level, nodes: Ids, position: int) -> None:
 def tally_row(level: Level, node: int, labels: Ids, tally: Tally, n_keys: np.uint64) -> np.uint64:
     """Add a node's weight to each label among its neighbours."""
     for arc in range(level.starts[node], level.ends[node]):
+        keep_rolled()
         n_keys = add(tally, n_keys, labels[level.neighbors[arc]], weight_of(level, arc))
     return n_keys
+
+
+@inline
+def list_row(level: Level, node: int, labels: Ids, own: np.uint32, keys: Ids) -> tuple[float, float]:
+    """Write the label of each arc into `keys`. Return the weight to `own`, and a bound on all others."""
+    first, own_sum, whole_sum = level.starts[node], np.float32(0), np.float32(0)
+    for key in range(level.ends[node] - first):
+        keep_rolled()
+        keys[key] = label = labels[level.neighbors[first + key]]
+        own_sum += pick(label == own, weight_of(level, first + key), np.float32(0))
+        whole_sum += abs(weight_of(level, first + key))
+    return np.float64(own_sum), np.float64(whole_sum - own_sum)
+
+
+@inline
+def sum_listed(level: Level, node: int, tally: Tally) -> None:
+    """Tally the keys that `list_row` wrote. Repeats stay, so loops over them have a foreseeable length."""
+    first = level.starts[node]
+    for key in range(level.ends[node] - first):
+        keep_rolled()
+        tally.sums[tally.keys[key]] += weight_of(level, first + key)
 
 
 @inline
@@ -62,5 +85,6 @@ def weight_to(level: Level, node: int, labels: Ids, label: np.uint32) -> float:
     """Return a node's weight to one label."""
     total = np.float32(0)
     for arc in range(level.starts[node], level.ends[node]):
+        keep_rolled()
         total += pick(labels[level.neighbors[arc]] == label, weight_of(level, arc), np.float32(0))
     return float(np.float64(total))

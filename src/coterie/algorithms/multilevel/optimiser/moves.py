@@ -9,17 +9,33 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
-from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, tally_row, weight_to
-from coterie.algorithms.multilevel.optimiser.objective import Objective, depart, deserted, move, score
+from coterie.algorithms.multilevel.optimiser.level import (
+    Level,
+    fetch_ahead,
+    list_row,
+    sum_listed,
+    tally_row,
+    weight_to,
+)
+from coterie.algorithms.multilevel.optimiser.objective import (
+    Objective,
+    depart,
+    deserted,
+    is_plain,
+    move,
+    score,
+)
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
 from coterie.core.arrays import Flags, Floats32, Ids
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.workers import spans
 from coterie.kernels.intrinsics import pick
+from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import add, take
 
 _BATCHES = 16
 _CACHE_LINE = 128
+_SHORT_ROW = 64  # A longer row repeats so many labels that listing each once pays.
 _BATCHED_FROM_ARCS = 1_500_000
 _NODES_PER_RUN = 16_384  # Of a sweep without threads: who is awake is looked up run by run.
 
@@ -130,6 +146,17 @@ def _relabel(
     return True
 
 
+@inline
+def _wake_neighbors(level: Level, partition: Partition, node: int, target: int, spare: np.uint32) -> None:
+    for arc in range(level.starts[node], level.ends[node]):
+        keep_rolled()
+        neighbor = level.neighbors[arc]
+        # Threads may wake one node at once, but all write True. Needless writes go to the spare
+        # entry, as they would take the line from other cores' caches.
+        needless = (partition.labels[neighbor] == target) | partition.awake[neighbor]
+        partition.awake[pick(needless, spare, neighbor)] = True
+
+
 @tight_kernel
 def _find_moves(
     level: Level,
@@ -147,38 +174,47 @@ def _find_moves(
         fetch_ahead(level, batch, position)
         node = batch[position]
         own = labels[node]
-        n_arcs += level.ends[node] - level.starts[node]
-        # The node's own community is listed first, and an empty one then takes its place.
-        n_keys = tally_row(level, node, labels, tally, add(tally, np.uint64(0), own, np.float32(0)))
-        own_weight = np.float64(take(tally, own))
-        tally.keys[0] = partition.unused[0]
-        departure = depart(objective, node, own, own_weight)
+        degree = level.ends[node] - level.starts[node]
+        n_arcs += degree
+        if proposals.targets.size:
+            proposals.targets[position] = own
+        if is_plain(objective) and degree < _SHORT_ROW:
+            own_weight, foreign_weight = list_row(level, node, labels, own, tally.keys)
+            departure = depart(objective, node, own, own_weight)
+            if departure[0] >= foreign_weight:  # No score can be higher; soon this is so for most nodes.
+                continue
+            sum_listed(level, node, tally)
+            take(tally, own)
+            # A key that comes again weighs 0, and loses at least the tie to the empty community.
+            tally.keys[degree], n_keys = partition.unused[0], degree + np.uint64(1)
+        else:
+            # The node's own community is listed first, and an empty one then takes its place.
+            n_keys = tally_row(level, node, labels, tally, add(tally, np.uint64(0), own, np.float32(0)))
+            own_weight = np.float64(take(tally, own))
+            departure = depart(objective, node, own, own_weight)
+            tally.keys[0] = partition.unused[0]
         staying = departure[0] + TOLERANCE * abs(own_weight)
         winner = NO_BID
         for key in range(n_keys):
+            keep_rolled()
             community = tally.keys[key]
             scratch.weights[key] = weight = take(tally, community)
             gain = score(objective, departure, node, community, np.float64(weight)) - staying
             winner = max(winner, bid(gain, key))
+        if winner == NO_BID:
+            continue
 
-        target, target_weight = own, 0.0
-        if winner != NO_BID:
-            target = tally.keys[position_of(winner)]
-            target_weight = np.float64(scratch.weights[position_of(winner)])
-            if wake:
-                for arc in range(level.starts[node], level.ends[node]):
-                    neighbor = level.neighbors[arc]
-                    # Threads may wake one node at once, but all write True. Needless writes go
-                    # to the spare entry, as they would take the line from other cores' caches.
-                    needless = (labels[neighbor] == target) | partition.awake[neighbor]
-                    partition.awake[pick(needless, spare, neighbor)] = True
-            if not proposals.targets.size:
-                gain = score(objective, departure, node, target, target_weight) - departure[0]
-                if gain > 0 and _relabel(objective, partition, node, own_weight, target, target_weight):
-                    gained += gain
+        target = tally.keys[position_of(winner)]
+        target_weight = np.float64(scratch.weights[position_of(winner)])
+        if wake:
+            _wake_neighbors(level, partition, node, target, spare)
         if proposals.targets.size:
             proposals.targets[position] = target
             proposals.own_weights[position], proposals.target_weights[position] = own_weight, target_weight
+        else:
+            gain = score(objective, departure, node, target, target_weight) - departure[0]
+            if gain > 0 and _relabel(objective, partition, node, own_weight, target, target_weight):
+                gained += gain
     return gained, int(n_arcs)
 
 

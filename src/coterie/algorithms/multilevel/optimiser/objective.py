@@ -2,6 +2,8 @@
 
 An objective is a named tuple of arrays and numbers. Numba compiles its `depart`, `score` and
 `move` into the optimiser's kernels, which reach them through the functions of those names here.
+One that is cheap to score, and whose score is the weight less a cost that is never negative and 0 in
+an empty community, says so with a method `is_plain`, and is searched faster.
 Its masses and totals may be `SparseRows`, so use no more of them than `shape`, `take` and `padded`.
 """
 
@@ -59,7 +61,11 @@ def padded(totals: Any, n_rows: int) -> Any:
     return rows
 
 
-def _compiled_method(name: str) -> Any:
+def _never(_objective: Objective) -> bool:
+    return False
+
+
+def _compiled_method(name: str, default: Any = None) -> Any:
     def in_python(objective: Objective, *arguments: Any) -> Any:
         return getattr(objective, name)(*arguments)
 
@@ -67,9 +73,10 @@ def _compiled_method(name: str) -> Any:
         in_python, strict=False, jit_options={"forceinline": True, "error_model": "numpy", "_nrt": False}
     )
     def _(objective: Any, *_arguments: Any) -> Any:
-        return getattr(objective.instance_class, name)
+        return getattr(objective.instance_class, name, default)
 
     return in_python
 
 
 depart, score, move, deserted = map(_compiled_method, ("depart", "score", "move", "deserted"))
+is_plain = _compiled_method("is_plain", _never)

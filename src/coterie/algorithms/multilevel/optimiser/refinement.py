@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
-from coterie.algorithms.multilevel.optimiser.contraction import Grouping, scattered
+from coterie.algorithms.multilevel.optimiser.contraction import Grouping
 from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, weight_of, weight_to
 from coterie.algorithms.multilevel.optimiser.objective import Objective, depart, move, score
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
-from coterie.core.arrays import Flags, Floats32, Ids, Ints
+from coterie.core.arrays import Array, Flags, Floats32, Ids, Ints
 from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.draws import random_bits
 from coterie.kernels.intrinsics import is_negative_zero, pick
+from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import take
 
 _NOISE = 0.05  # Gains within this share of the best can win the draw.
@@ -30,7 +31,7 @@ class _Parts(NamedTuple):
     """
 
     of_node: Ids
-    of_seat: Ids
+    has_left: Flags
     joined: Flags
     ties: Floats32
     measured: Flags
@@ -38,14 +39,12 @@ class _Parts(NamedTuple):
 
 def refine(
     team: Team, level: Level, objective: Objective, labels: Ids, communities: Grouping, seed: int
-) -> tuple[Ids, Objective]:
-    """Split each community into connected parts. Return each seat's, and an objective with their totals."""
+) -> tuple[Ids, Ids, Array]:
+    """Split each community into connected parts. Return each node's, and each part's community and mass."""
     n_nodes = labels.size
-    joined, measured = np.zeros((2, n_nodes), bool)
-    seats = np.arange(n_nodes, dtype=np.uint32)
-    parts = _Parts(
-        scattered(seats, communities.members), seats, joined, np.zeros(n_nodes, np.float32), measured
-    )
+    flags = np.zeros((3, n_nodes), bool)
+    parts = _Parts(np.empty(n_nodes, np.uint32), flags[0], flags[1], np.zeros(n_nodes, np.float32), flags[2])
+    _seat(communities.members, parts.of_node)
     refined = objective._replace(masses=objective.masses.take(communities.members, axis=0)).alone()
     whole = objective._replace(masses=refined.totals)
 
@@ -59,9 +58,30 @@ def refine(
         team.run_by_arcs(merge, communities.arc_bounds, threaded=objective.linear)
 
     merge_all(forced=False)
-    if not parts.joined.any():  # A community can be worth having though no pair of its nodes is.
+    if not np.count_nonzero(parts.joined):  # A community can be worth having though no pair of its nodes is.
         merge_all(forced=True)
-    return parts.of_seat, refined
+    founders, homes = np.empty(n_nodes + 1, np.int64), np.empty(n_nodes + 1, np.uint32)
+    n_parts = _number_parts(parts, communities.bounds, np.empty(n_nodes, np.uint32), founders, homes)
+    return parts.of_node, homes[:n_parts], refined.totals.take(founders[:n_parts], axis=0)
+
+
+@tight_kernel
+def _seat(members: Ids, seats: Ids) -> None:
+    for seat in range(members.size):
+        seats[members[seat]] = seat
+
+
+@tight_kernel
+def _number_parts(parts: _Parts, bounds: Ids, numbers: Ids, founders: Ints, homes: Ids) -> int:
+    """Number the parts from 0 in the order of their founders, and list those and their communities."""
+    n_parts, community = np.uint64(0), np.uint64(0)
+    for seat in range(numbers.size):
+        community += np.uint64(seat == bounds[community + np.uint64(1)])
+        numbers[seat], founders[n_parts], homes[n_parts] = n_parts, seat, community
+        n_parts += np.uint64(not parts.has_left[seat])
+    for node in range(numbers.size):
+        parts.of_node[node] = numbers[parts.of_node[node]]
+    return int(n_parts)
 
 
 @inline
@@ -79,6 +99,7 @@ def _tally_parts(
     n_keys, sink = np.uint64(0), np.uint32(sums.size - 1)
     sums[seat] = 0
     for arc in range(level.starts[node], level.ends[node]):
+        keep_rolled()
         # Another thread may be changing a part outside the range, but it stays outside.
         part = parts.of_node[level.neighbors[arc]]
         inside = np.uint32(part - first) < np.uint32(end - first)
@@ -118,6 +139,7 @@ def _merge(
             departure = depart(refined, seat, seat, 0.0)
             tie, winner, draw = 0.0, NO_BID, random_bits(seed, seat)
             for key in range(n_keys):
+                keep_rolled()
                 weights[key] = take(scratch.tally, keys[key])
                 weight = np.float64(weights[key])
                 tie += weight
@@ -142,8 +164,8 @@ def _merge(
                         winner = _runner_up(scratch.bids[:n_keys], winner)
                         continue
                 move(refined, seat, seat, 0.0, part, weight)
-                parts.of_node[members[seat]] = parts.of_seat[seat] = part
-                parts.joined[part] = True
+                parts.of_node[members[seat]] = part
+                parts.joined[part] = parts.has_left[seat] = True
                 parts.ties[part] += tie - 2 * weight
                 break
 

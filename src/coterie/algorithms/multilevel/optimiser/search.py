@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.multilevel.optimiser.contraction import Grouping, contract, group, renumber, scattered
+from coterie.algorithms.multilevel.optimiser.contraction import contract, group, renumber
 from coterie.algorithms.multilevel.optimiser.level import Level
 from coterie.algorithms.multilevel.optimiser.moves import Sweeper, settle
 from coterie.algorithms.multilevel.optimiser.objective import Objective, padded
@@ -67,7 +67,8 @@ def improve(
 
     With `n_iterations=-1` the search ends when an iteration gains nothing. Without a `seed`, nodes
     are visited in their own order. `split_pieces` parts a disconnected community even at no gain.
-    `opening` has the same masses as the objective, and stands in for it in the first moves.
+    `opening` has the same masses as the objective, and stands in for it in the first moves. If a later
+    iteration can mend them, the small groups that it forms are merged without being refined.
     A `thorough` search sweeps for longer and in random order. Objectives that charge for the
     number of nodes need it: in the order of degree, leaves would use up the room around hubs.
     """
@@ -93,8 +94,7 @@ def improve(
 def coarsened(level: Level, labels: Ids) -> Level:
     """Return the level whose nodes are these communities, which are numbered from 0."""
     with Workers(1) as workers, Progress("Merging communities") as progress:
-        grouping = group(level, _numbers(labels.size), labels, int(labels.max()) + 1)
-        return contract(Team(workers, progress, labels.size), level, labels, grouping)
+        return contract(Team(workers, progress, labels.size), level, labels, int(labels.max()) + 1)
 
 
 def reduced(level: Level, objective: Objective, groups: Array) -> tuple[Level, Objective, Ids]:
@@ -129,18 +129,16 @@ class _Search:
                 if opening is None
                 else self._open(level, state, opening)
             )
-            opening = None
+            refined, opening = self._refined and (opening is None or not revisit), None
             if state.objective.totals.shape[0] == state.labels.size:
                 break
-            parts, grouping, state = (
-                self._refine(level, state) if self._refined else _merged_whole(level, state)
-            )
+            parts, state = self._refine(level, state) if refined else _merged_whole(state)
             part_maps.append(parts)
             if state.labels.size == parts.size:  # No edge is left inside any community.
                 if self._split_pieces:
                     state = State(_numbers(parts.size), state.objective.alone())
                 break
-            level = contract(self._team, level, parts, grouping)
+            level = contract(self._team, level, parts, state.labels.size)
             if revisit and _FREE_ARCS < level.n_arcs < self._n_arcs / _CHEAP_LEVEL:
                 state, revisit = self.iterate(level, state, revisit=False), False
         labels = state.labels
@@ -163,7 +161,11 @@ class _Search:
             level, State(state.labels, opening._replace(totals=state.objective.totals)), _LEAST_OPENING_YIELD
         )
         state = State(labels, state.objective._replace(totals=moved.totals))
-        return state if len(moved.totals) < labels.size else self._move_nodes(level, state, self._least_yield)
+        return (
+            state
+            if moved.totals.shape[0] < labels.size
+            else self._move_nodes(level, state, self._least_yield)
+        )
 
     def _move_nodes(self, level: Level, state: State, least_yield: float) -> State:
         labels, totals = state.labels, state.objective.totals
@@ -179,26 +181,18 @@ class _Search:
                 break
         return _compacted(labels, objective)
 
-    def _refine(self, level: Level, state: State) -> tuple[Ids, Grouping, State]:
-        """Return the parts, by node and as groups, and their state as nodes of the same communities."""
+    def _refine(self, level: Level, state: State) -> tuple[Ids, State]:
+        """Return each node's part, and the state of the parts as nodes of the same communities."""
         labels, objective = state
-        order = self._order(level, for_moves=False)
-        communities = group(level, order, labels.take(order), objective.totals.shape[0])
-        seated = communities.members
-        parts, refined = refine(self._team, level, objective, labels, communities, self._draw_seed())
-        founders = renumber(parts, parts.size)
-        coarse = State(
-            labels.take(seated.take(founders)),
-            objective._replace(masses=refined.totals.take(founders, axis=0)),
-        )
-        return scattered(parts, seated), group(level, seated, parts, founders.size), coarse
+        communities = group(level, labels, objective.totals.shape[0], self._order(level, for_moves=False))
+        parts, homes, masses = refine(self._team, level, objective, labels, communities, self._draw_seed())
+        return parts, State(homes, objective._replace(masses=masses))
 
 
-def _merged_whole(level: Level, state: State) -> tuple[Ids, Grouping, State]:
+def _merged_whole(state: State) -> tuple[Ids, State]:
     """Louvain's step: the parts are the communities themselves."""
-    labels, totals = state.labels, state.objective.totals
-    coarse = State(_numbers(totals.shape[0]), state.objective._replace(masses=totals))
-    return labels, group(level, _numbers(labels.size), labels, totals.shape[0]), coarse
+    labels, objective = state
+    return labels, State(_numbers(objective.totals.shape[0]), objective._replace(masses=objective.totals))
 
 
 def _numbers(count: int) -> Ids:
