@@ -77,9 +77,15 @@ def count_overlaps(index: OverlapIndex, members: Ids, n_needed: int) -> int:
 @inline
 def holds(ascending: Ids, wanted: int) -> bool:
     """Search a sorted list that is not empty."""
+    return bool(ascending[position_of(ascending, wanted)] == wanted)
+
+
+@inline
+def position_of(ascending: Ids, wanted: int) -> int:
+    """Return the last position whose id is at most `wanted`, or else 0."""
     low, size = 0, ascending.size
     while size > 1:
         half = size // 2
         low += half * (ascending[low + half] <= wanted)
         size -= half
-    return bool(ascending[low] == wanted)
+    return low

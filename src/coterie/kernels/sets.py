@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from coterie.core.arrays import Array, Flags, Ids, Ints
+from coterie.core.arrays import Flags, Ids, Ints
+from coterie.core.csr import Csr
 from coterie.core.groups import Groups
 from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
-from coterie.kernels.draws import random_bits
 from coterie.kernels.overlaps import OverlapIndex, count_overlaps, enter_group
+from coterie.kernels.twins import first_twins
 
 _WORK_A_CALL = 10**8
 _HIGHER_BARS = (0.75, 0.5)
@@ -34,11 +35,8 @@ def unions(groups: Groups, parts: Groups) -> Groups:
 
 
 def first_equal(groups: Groups) -> Ints:
-    """Return for each group the first one equal to it, as told by a 64-bit hash of the members."""
-    hashes = np.zeros(groups.n_groups, np.uint64)
-    _hash(groups, hashes)
-    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-    return firsts[kinds]
+    """Return for each group the first one that has the same members."""
+    return first_twins(Csr.of(groups.starts, groups.members))
 
 
 def distinct(groups: Groups) -> Groups:
@@ -149,10 +147,3 @@ def _unite(groups: Groups, parts: Groups, stamps: Ids, starts: Ints, members: Id
                 size += np.uint64(stamps[member] != union)
                 stamps[member] = union
         starts[union] = size
-
-
-@tight_kernel
-def _hash(groups: Groups, hashes: Array) -> None:
-    for group in range(hashes.size):
-        for member in groups.members[groups.starts[group] : groups.starts[group + 1]]:
-            hashes[group] += random_bits(0, member)

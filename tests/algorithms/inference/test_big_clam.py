@@ -76,3 +76,18 @@ def test_stray_edges_make_no_members_in_a_large_graph():
 
 def test_more_dimensions_than_the_graph_can_fill_are_noted():
     assert "of the 1,000,000 communities" in repr(big_clam(karate(), 10**6))
+
+
+def test_the_long_rows_of_hubs_are_fitted_like_any_other():
+    graph = nx.windmill_graph(150, 4)
+    graph.add_edges_from((451, node) for node in range(1, 451))
+    columns = [[0, 451, *range(first, first + 3)] for first in range(1, 451, 3)]
+    csr = as_graph(graph).csr
+    fit = Affiliations.indicating(csr, Groups.from_sizes([5] * 150, np.ravel(columns)))
+    likelihood, _ = maximize(csr, 0.001, fit, 200, 1)
+    homes, strengths = fit.by_node()
+    matrix = np.zeros((452, 150))
+    matrix[homes.owners(), homes.members] = strengths
+    assert homes.sizes()[0] == 150
+    assert likelihood == pytest.approx(dense_likelihood(nx.to_numpy_array(graph), matrix, 0.001))
+    assert (matrix[1:451].argmax(axis=1) == np.arange(450) // 3).all()

@@ -14,6 +14,7 @@ from coterie.core.graph import Graph
 from coterie.core.groups import Groups
 from coterie.core.parameters import Count
 from coterie.core.registry import algorithm
+from coterie.kernels.locality import renumbered
 from coterie.kernels.natural import natural_cover
 from coterie.kernels.sets import distinct
 from coterie.kernels.triangles import arc_triangles, node_triangles
@@ -70,7 +71,8 @@ def big_clam(
     strongest must account for more than one edge: in a large graph ε is so small that any stray edge
     would make a member.
 
-    A sweep takes O(m r) time for r affiliations a node, and memory is O(n + m) for any `dimensions`.
+    A sweep takes O(m r) time for r affiliations a node, a hub's many counting as their logarithm, and
+    memory is O(n + m) for any `dimensions`.
 
     References
     ----------
@@ -83,13 +85,14 @@ def big_clam(
     >>> big_clam(joined, 2).communities
     [[0, 1, 2, 3, 4, 5], [5, 6, 7, 8, 9]]
     """
-    csr, n_nodes = graph.csr.unweighted(), graph.n_nodes
+    near, positions = renumbered(graph)
+    csr, n_nodes = near.csr.unweighted(), graph.n_nodes
     density = max(csr.neighbors.size, 1) / max(n_nodes * (n_nodes - 1), 1)
     background = -math.log1p(-min(density, _DENSEST_BACKGROUND))
     fit = Affiliations.indicating(csr, _first_communities(csr, dimensions))
     likelihood, converged = maximize(csr, background, fit, iterations, learning_rate)
     least = math.sqrt(background) if affiliation_method == "threshold" else None
-    groups = distinct(_members(fit, least))
+    groups = distinct(_homes(fit, least).take(positions).inverted(fit.totals.size))
     found = NodeClustering.from_groups(graph, groups, log_likelihood=likelihood, converged=converged)
     found.method_parameters["dimensions"] = dimensions or fit.totals.size or None
     if dimensions and found.n_communities < dimensions:
@@ -138,8 +141,8 @@ def _neighborhoods(csr: Csr, centers: Ints) -> Groups:
     return Groups.from_sizes(rows.sizes() + 1, np.insert(rows.members, rows.starts[:-1], centers))
 
 
-def _members(fit: Affiliations, least: float | None) -> Groups:
-    """List the nodes of each community: those whose affiliation reaches `least`, or else is strongest."""
+def _homes(fit: Affiliations, least: float | None) -> Groups:
+    """List the communities of each node: where its affiliation reaches `least`, or else is strongest."""
     homes, strengths = fit.by_node()
     nodes = homes.owners()
     is_member = np.zeros(nodes.size, np.bool_)
@@ -147,4 +150,4 @@ def _members(fit: Affiliations, least: float | None) -> Groups:
     if least is not None:
         n_edges = strengths * (fit.totals[homes.members] - strengths)
         is_member = (is_member | (n_edges >= _OVER_ONE_EDGE)) & (strengths >= least)
-    return homes.where(is_member).inverted(fit.totals.size)
+    return homes.where(is_member)
