@@ -74,7 +74,8 @@ def _measure_or_fail(contender: Contender, folder: str) -> Measurement:
         return Measurement(math.nan, failure=type(error).__name__)
 
 
-def _processor_seconds(pid: int) -> float:
+def processor_seconds(pid: int) -> float:
+    """Count the time of a process and of all that it started."""
     process = psutil.Process(pid)
     return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
@@ -89,7 +90,7 @@ def measure_within_limit(contender: Contender) -> Measurement:
     try:
         if receiver.poll(contender.limit):
             return receiver.recv()
-        if _processor_seconds(child.pid) < 0.02 * contender.limit:  # As when OpenMP ran before the fork.
+        if processor_seconds(child.pid) < 0.02 * contender.limit:  # As when OpenMP ran before the fork.
             return Measurement(math.nan, failure="hung")
         return Measurement(contender.limit, finished=False)
     except EOFError:

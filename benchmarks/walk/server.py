@@ -3,16 +3,13 @@
 import time
 from itertools import pairwise
 
-import psutil
-
-from benchmarks.harness import print_header, print_row
+from benchmarks.harness import print_header, print_row, processor_seconds
 from tests.server.running import serving
 
 
 def _seconds_spent(server):
     """The processor time of the client, the server and its workers."""
-    processes = map(psutil.Process, [server.process.pid, *server.workers()])
-    return time.process_time() + sum(sum(process.cpu_times()[:2]) for process in processes)
+    return time.process_time() + processor_seconds(server.process.pid)
 
 
 def _experiment(server, client, graph):
