@@ -31,3 +31,9 @@ def test_a_limit_that_cannot_be_read_is_refused(run, flag, value):
     outcome = run("serve", flag, value, "--data-dir", "data")
     assert outcome.status == 2
     assert "write one such as" in outcome.err
+
+
+@pytest.mark.parametrize("flags", [("--data-dir", "."), ("--data-dir", "data", "--certificate", "both.pem")])
+def test_the_servers_own_files_are_not_on_offer(run, tmp_path, flags):
+    (tmp_path / "both.pem").touch()
+    assert "Anyone may select" in run("serve", "--networks", tmp_path, *flags).err

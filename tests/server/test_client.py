@@ -1,6 +1,7 @@
 """Through the client, a server gives what a local call does."""
 
 import datetime
+import functools
 import gzip
 import io
 
@@ -282,9 +283,42 @@ def test_the_server_describes_itself(server, experiment):
     assert not hasattr(experiment, "leidn")
 
 
+def test_nothing_is_taken_for_something_else(server, experiment):
+    def louvain(graph):
+        return [list(graph)]
+
+    graph = karate()
+    experiment.load_network(graph)
+    found = experiment.run(algorithms.leiden)
+    assert experiment.score(evaluation.size, found) == found.size()
+    assert list(experiment.evaluate(found, scores=[evaluation.size]).results) == ["size"]
+    with server.client() as client, client.experiment() as other:
+        other.load_network(graph)
+        for call, words in [
+            (lambda: experiment.run(louvain), "runs its own methods"),
+            (
+                lambda: experiment.score(functools.partial(evaluation.size, summary=False), found),
+                "runs its own methods",
+            ),
+            (lambda: experiment.leiden(graph), "graph was given as initial_membership"),
+            (lambda: experiment.evaluate(graph), "graph was given as a clustering"),
+            (lambda: experiment.compare(graph, found), "graph was given as a clustering"),
+            (lambda: experiment.evaluate(other.submit("louvain")), "another experiment"),
+        ]:
+            with pytest.raises(InputError, match=words):
+                call()
+
+
+def test_no_message_shows_the_password_of_an_address(server):
+    with Client(server.url.replace("://", "://ann:secret@")) as client:
+        assert client.url == server.url
+        assert "karate_club" in client.networks()
+
+
 def test_what_cannot_be_sent_is_refused_in_words(experiment):
-    with pytest.raises(InputError, match="not a server's address"):
-        Client("localhost:8081")
+    for url in ("localhost:8081", "http://", "http://127.0.0.1:port", "http://[::1", 8081):
+        with pytest.raises(InputError, match="not a server's address"):
+            Client(url)
     with pytest.raises(InputError, match="one line of ASCII") as refusal:
         experiment._client.experiment("sec\nret")
     assert "ret" not in str(refusal.value)

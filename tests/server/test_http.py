@@ -117,6 +117,25 @@ def test_a_bad_file_fails_by_its_own_name_and_the_network_before_it_stays(server
     error = start(http, "networks", b"a,b,weight\nx,y,1\nx\n", name="mine.csv")["error"]
     assert error["message"].startswith("mine.csv, line 3")
     assert http.get("/v1/experiment").json()["network"] == good["id"]
+    assert "job 2, was not read" in start(http, "runs/leiden")["error"]["message"]
+    assert start(http, "runs/leiden", network=good["id"])["status"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("path", "request_", "words"),
+    [
+        ("networks", {"files": {"file": EDGES}}, "--data-binary"),
+        ("networks", {"content": b"1 22 33 4"}, "--data-binary"),
+        ("networks/karate_club", {"json": {"unweighted": True}}, "takes no body"),
+        ("runs/leiden?resolution=2", {}, "go in the body"),
+        ("runs/leiden", {"data": {"resolution": 2}}, "as a JSON object"),
+        ("evaluations", {"json": {"clustering": 2}}, "missing from the query"),
+        ("run/leiden", {}, "POST /v1/experiment/run/leiden: Not Found"),
+    ],
+)
+def test_a_slip_in_the_form_of_a_request_is_named(http, path, request_, words):
+    start(http, "networks", EDGES)
+    assert words in http.post(f"/v1/experiment/{path}", **request_).json()["error"]["message"]
 
 
 @pytest.mark.parametrize("body", [b"[1]", b"{", b'{"seed": {"$code": "1"}}', b"\xff", b"[" * 5000])

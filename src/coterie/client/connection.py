@@ -1,7 +1,7 @@
 """The way to a server."""
 
+from contextlib import suppress
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from coterie.client.experiment import Experiment
 from coterie.core.errors import InputError
@@ -29,14 +29,17 @@ class Client:
         require_extra("client", "The client", "httpx")
         import httpx
 
-        if urlsplit(url).scheme not in ("http", "https"):
-            raise InputError(f"{url!r} is not a server's address; write one such as http://127.0.0.1:8081.")
-        self.url = url
+        address = httpx.URL()
+        with suppress(httpx.InvalidURL, TypeError):
+            address = httpx.URL(url)
+        if address.scheme not in ("http", "https") or not address.host or address.query:
+            raise InputError("This is not a server's address; write one such as http://127.0.0.1:8081.")
+        self.url = str(address.copy_with(userinfo=b""))  # Messages show it, so it holds no password.
         defaults: dict[str, Any] = {
             "timeout": httpx.Timeout(None, connect=_SECONDS_TO_CONNECT),
-            "trust_env": not is_loopback(urlsplit(url).hostname or ""),  # A proxy has no business there.
+            "trust_env": not is_loopback(address.host),  # A proxy has no business there.
         }
-        self._http = httpx.Client(base_url=f"{url.rstrip('/')}/v1", **defaults | http_options)
+        self._http = httpx.Client(base_url=f"{str(address).rstrip('/')}/v1", **defaults | http_options)
         if api_key is not None:
             self._http.headers["X-API-Key"] = _credential(api_key, "An API key")
 

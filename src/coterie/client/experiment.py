@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from coterie.client.job import Job
 from coterie.client.networks import Loaded
-from coterie.client.parameters import as_json
+from coterie.client.parameters import as_json, name_on_server, refuse_graph
 from coterie.core.clustering import Clustering
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike
@@ -90,7 +90,8 @@ class Experiment:
     ) -> Any:
         """Return what one measure does: a fitness score of a clustering, or a comparison of two."""
         ids = {"clustering": self._id_of(clustering)} if other is None else self._pair(clustering, other)
-        return self._start(f"scores/{_segment(measure)}", as_json(parameters), **ids)._finish().result()
+        path = f"scores/{_segment(name_on_server(measure))}"
+        return self._start(path, as_json(parameters), **ids)._finish().result()
 
     def report(self, clustering: ClusteringLike, path: PathLike) -> None:
         """Write the HTML report of `viz.report`."""
@@ -131,13 +132,13 @@ class Experiment:
         headers = {"Authorization": f"Bearer {self.token}"}
         return self._client._request(method, f"experiment{path}", headers=headers, **options)
 
-    def _start(self, path: str, body: bytes = b"", wait: float = _FIRST_WAIT, **query: Any) -> Job:
+    def _start(self, path: str, body: bytes = b"", wait: float = _FIRST_WAIT, /, **query: Any) -> Job:
         query = {name: value for name, value in query.items() if value is not None}
-        response = self._request("POST", f"/{path}", content=body, params=query | {"wait": wait})
+        response = self._request("POST", f"/{path}", content=body, params={"wait": wait} | query)
         return Job(self, response.json())
 
     def _submit(self, method: Any, positional: tuple[Any, ...], named: dict[str, Any], wait: float) -> Job:
-        name = getattr(method, "__name__", method)
+        name = name_on_server(method)
         if positional:
             named = find_method(name).bind((None, *positional), named)
             del named["graph"]
@@ -166,7 +167,10 @@ class Experiment:
 
     def _id_of(self, clustering: ClusteringLike) -> int:
         """Return the id of a clustering on the server, uploading one that is not there."""
+        refuse_graph(clustering, "a clustering")
         if isinstance(clustering, Job):
+            if clustering._experiment.token != self.token:  # Its id would name another job here.
+                raise InputError(f"Job {clustering.id} belongs to another experiment; pass its result().")
             return clustering._wait().id
         if isinstance(clustering, Clustering) and clustering in self._ids:
             return self._ids[clustering]
@@ -176,6 +180,8 @@ class Experiment:
         return self._start("clusterings", text, **query)._finish().id
 
     def _pair(self, *pair: ClusteringLike) -> dict[str, int]:
+        for each in pair:
+            refuse_graph(each, "a clustering")
         if not any(isinstance(each, Job) for each in pair):
             pair = as_pair(*pair)
         return dict(zip(("clustering", "other"), map(self._id_of, pair), strict=True))

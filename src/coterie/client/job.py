@@ -44,6 +44,7 @@ class Job:
         """Stop the job, and free the room that its result takes on the server."""
         experiment = self._experiment
         experiment._request("DELETE", f"/jobs/{self.id}")
+        experiment._networks.pop(self.id, None)
         for found in [found for found, job_id in experiment._ids.items() if job_id == self.id]:
             del experiment._ids[found]
 

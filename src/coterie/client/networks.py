@@ -30,9 +30,9 @@ class Loaded(NamedTuple):
     def of(cls, source: GraphLike, options: Mapping[str, Any]) -> Self:
         if isinstance(source, str | os.PathLike):
             return cls(read_graph(source, **options))
-        if isinstance(source, Mapping) and source and all(map(_is_graph, source.values())):
+        if isinstance(source, Mapping) and source and all(map(is_graph, source.values())):
             return cls({name: as_graph(graph, **options) for name, graph in source.items()})
-        if isinstance(source, list | tuple) and source and all(map(_is_graph, source)):
+        if isinstance(source, list | tuple) and source and all(map(is_graph, source)):
             return cls.of(dict(enumerate(source)), options)
         graph = as_graph(source, **options)
         # A stream cannot be read again, and a table with options is not what its form says.
@@ -60,7 +60,7 @@ class Loaded(NamedTuple):
         return found
 
 
-def _is_graph(value: object) -> bool:
+def is_graph(value: object) -> bool:
     return isinstance(value, Graph) or any(is_instance(value, module, "Graph") for module in _GRAPH_MODULES)
 
 

@@ -3,13 +3,17 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from coterie.client.networks import is_graph
 from coterie.core.coerce import as_clustering
 from coterie.core.errors import InputError
+from coterie.core.registry import method_behind
 from coterie.core.seeds import resolve_seed
+from coterie.evaluation.registry import measure_of
 from coterie.readwrite.values import UnstorableError, encode
 
 
@@ -17,7 +21,28 @@ def as_json(parameters: Mapping[str, Any]) -> bytes:
     return json.dumps({name: _encoded(name, value) for name, value in parameters.items()}).encode()
 
 
+def name_on_server(given: Any) -> str:
+    """Return the name of a method or a measure. A function that only shares its name is not that one."""
+    if isinstance(given, str):
+        return given
+    entry = None if isinstance(given, partial) else method_behind(given) or measure_of(given)
+    if entry is None:
+        raise InputError(
+            f"A server runs its own methods and measures, not {given!r}; give a name and parameters."
+        )
+    return entry.name
+
+
+def refuse_graph(value: Any, role: str) -> None:
+    """A graph can be read as a list of its nodes, which would pass for labels."""
+    if is_graph(value):
+        raise InputError(f"A graph was given as {role}; an experiment uses the graph of load_network.")
+
+
 def _encoded(name: str, value: Any) -> Any:
+    refuse_graph(value, name)
+    if name == "scores" and isinstance(value, list | tuple):
+        return list(map(name_on_server, value))
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return resolve_seed(value)
     with suppress(UnstorableError):

@@ -20,6 +20,7 @@ from coterie.server.crew import Crew
 from coterie.server.guard import SameSiteOnly, answer_to
 from coterie.server.lab import Lab
 from coterie.server.models import RefusalError
+from coterie.server.queries import MOST_NAME_LENGTH
 from coterie.server.schemas import spell_out_registries
 from coterie.server.settings import Settings
 from coterie.server.store import Store
@@ -31,6 +32,10 @@ _INTRODUCTION = """
 4. **Evaluate or compare** by those ids, or get a result as JSON, CSV or an HTML report.
 5. **Reset or destroy** the experiment.
 """
+_ABOUT_A_QUERY = {
+    "missing": "it is missing from the query string",
+    "extra_forbidden": "/docs lists what the query string takes, and a method's parameters go in the body",
+}
 _SWAGGER = {"tryItOutEnabled": True, "defaultModelsExpandDepth": -1, "validatorUrl": None}
 _SECONDS_TO_KEEP_ALIVE = 75  # Longer than clients do, or one might send as the server hangs up.
 _SECONDS_TO_FINISH_REQUESTS = 2
@@ -102,14 +107,16 @@ def create_app(lab: Lab, api_key: str | None) -> FastAPI:
     return app
 
 
-async def _refuse(_: Request, error: Any) -> Response:
+async def _refuse(request: Request, error: Any) -> Response:
     if isinstance(error, HTTPException):
+        asked = f"{request.method} {request.scope['path'][:MOST_NAME_LENGTH]}"
         response = answer_to(
-            RefusalError(error.status_code, f"{error.detail}; /docs lists what can be asked.")
+            RefusalError(error.status_code, f"{asked}: {error.detail}; /docs lists what can be asked.")
         )
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        error = f"The parameter {first['loc'][1]!r} cannot be used: {first['msg']}."
+        reason = _ABOUT_A_QUERY.get(first["type"], first["msg"])
+        error = f"The parameter {first['loc'][1]!r} cannot be used: {reason}."
     return answer_to(error if isinstance(error, RefusalError) else RefusalError(422, str(error)))

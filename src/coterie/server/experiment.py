@@ -66,10 +66,15 @@ class Experiment:
         """Check the id of a network, or return that of the newest."""
         if job_id is not None:
             return self._of_kind(job_id, NETWORK_KINDS, "network").id
-        loading = [each for each in self.activities if self.jobs[each].kind in NETWORK_KINDS]
         newest = self.newest_network
-        if max(loading, default=0) > (newest or 0):  # The older one would silently stand in for it.
-            raise RefusalError(409, f"The newest network is still being read; wait for job {max(loading)}.")
+        last = next((job for job in reversed(self.jobs.values()) if job.kind in NETWORK_KINDS), None)
+        if last is not None and last.status == "queued":  # An older one must not silently stand in for it.
+            raise RefusalError(409, f"The newest network is still being read; wait for job {last.id}.")
+        if last is not None and newest not in (None, last.id):
+            raise RefusalError(
+                409,
+                f"The newest network, job {last.id}, was not read; send it again, or use network={newest}.",
+            )
         if newest is None:
             raise RefusalError(409, "This experiment has no network yet; upload or select one.")
         return newest

@@ -140,6 +140,8 @@ async def select_network(
     """Use a network that the server has, such as karate_club."""
     if name not in (offered := _lab(request).networks()):
         raise RefusalError(404, f"There is no network {name!r}; {suggest(name, offered)}")
+    if _length_of(request) > len("{}"):
+        raise InputError("Selecting a network takes no body; put its options in the query string.")
     job = Job(kind="selection", name=name, options=query.options())
     return await _submit(request, response, experiment, query, lambda: job)
 
@@ -294,6 +296,10 @@ async def show_limits(request: Request) -> Limits:
     return _lab(request).limits
 
 
+def _length_of(request: Request) -> int:
+    return int(request.headers.get("content-length", 0))
+
+
 async def _submit(
     request: Request,
     response: Response,
@@ -302,8 +308,10 @@ async def _submit(
     describe: Callable[[], Job],
     check: Callable[[bytes], None] | None = None,
 ) -> Job:
-    lab, length = _lab(request), int(request.headers.get("content-length", 0))
-    job_id = await lab.submit(experiment, describe, request.stream(), length, check)
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InputError("The body is the file or the JSON itself, not a form; with curl, use --data-binary.")
+    lab = _lab(request)
+    job_id = await lab.submit(experiment, describe, request.stream(), _length_of(request), check)
     job = await lab.wait(experiment, job_id, query.wait)
     response.status_code = _STATUS_CODES[job.status]
     response.headers["location"] = f"/v1/experiment/jobs/{job_id}"

@@ -9,6 +9,7 @@ import psutil
 
 from coterie.core.errors import InputError
 from coterie.core.workers import available_cores
+from coterie.execution.running import check_address
 from coterie.wire.hosts import is_loopback
 
 _LEAST_KEY_LENGTH = 16
@@ -51,6 +52,13 @@ class Settings:
                 f"Other machines could reach {self.host!r}, so it needs an API key; "
                 "set COTERIE_API_KEY or give --api-key-file."
             )
+        private = [self.data_dir.expanduser(), *([self.certificate.parent] if self.certificate else [])]
+        if self.networks and self.networks.resolve() in map(Path.resolve, private):
+            raise InputError(
+                f"Anyone may select the files in {self.networks}; keep data and certificate elsewhere."
+            )
+        if self.scheduler is not None:
+            check_address(self.scheduler)
         if self.api_key is not None and not re.fullmatch(rf"[!-~]{{{_LEAST_KEY_LENGTH},}}", self.api_key):
             raise InputError(
                 f"An API key has at least {_LEAST_KEY_LENGTH} ASCII characters and no spaces; "

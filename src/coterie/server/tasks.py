@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
 import coterie
 from coterie.core.clustering import Clustering
 from coterie.core.errors import InputError
@@ -19,7 +21,7 @@ from coterie.evaluation.results import Report
 from coterie.execution.child import memory_limit
 from coterie.execution.running import count_workers
 from coterie.readwrite.source import Source, size_limit, without_paths
-from coterie.readwrite.values import MALFORMED, decode, encode, parse_json
+from coterie.readwrite.values import MALFORMED, decode, encode
 from coterie.server.settings import Limits
 from coterie.wire.graphs import Network, pack_network, unpack_network
 from coterie.wire.results import pack_clustering, pack_scores, unpack_clustering, unpack_scores
@@ -81,10 +83,20 @@ def warm_up() -> None:
 def upload(order: Order, body: Path) -> Outcome:
     with size_limit(order.limits.upload_size):
         if order.options.get("format") != "npz":
-            return _network(coterie.read_graph(_opened(body, order.name), **order.options))
+            return _network(_read_upload(_opened(body, order.name), order.options))
         if len(order.options) > 1:
             raise InputError("An archive holds a graph as it was read; leave out the other reading options.")
         return _network(unpack_network(body.read_bytes()))
+
+
+def _read_upload(file: io.BytesIO, options: dict[str, Any]) -> Graph:
+    is_one_line = not any(end in file.getvalue() for end in (b"\n", b"\r"))
+    graph = coterie.read_graph(file, **options)
+    if is_one_line and len(graph.records) == 1 and graph.records.columns:
+        raise InputError(
+            "The file came as one line, as curl -d sends any; use --data-binary, or end the line."
+        )
+    return graph
 
 
 def selection(order: Order, file: Path | None) -> Outcome:
@@ -169,11 +181,13 @@ def _opened(path: Path, name: str) -> io.BytesIO:
 
 
 def _parameters(body: bytes) -> dict[str, Any]:
-    stored = parse_json(Source("The request", "", body)) if body else {}
     try:
+        stored = from_json(Source("The request", "", body or b"{}").text())
         return {name: decode(value) for name, value in stored.items()}
     except MALFORMED as error:
-        raise InputError(f"Send the parameters as a JSON object ({str(error)[:200]}).") from None
+        raise InputError(
+            f'Send the parameters as a JSON object, such as {{"seed": 1}} ({str(error)[:200]}).'
+        ) from None
 
 
 def _with_defaults(parameters: dict[str, Any], order: Order, taken: Collection[str]) -> dict[str, Any]:
