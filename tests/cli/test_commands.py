@@ -236,6 +236,28 @@ def test_advice_names_the_flag(run):
     assert "--graph" in run("compare", "groups.csv", "groups.csv", "--separator", ";").err
 
 
+@pytest.mark.parametrize(
+    ("content", "flag", "value"),
+    [
+        (b"0\n0\n0\n1\n1\n1\n", "--communities-format", "labels"),
+        (GROUPS.replace("0", "é").encode("cp1252"), "--communities-encoding", "cp1252"),
+    ],
+)
+def test_advice_on_a_file_of_communities_can_be_followed(run, content, flag, value):
+    Path("truth.txt").write_bytes(content)
+    command = ("evaluate", "edges.csv", "truth.txt", "-s", "size")
+    assert flag in run(*command).err
+    assert run(*command, flag, value).out.splitlines()[1].split()[:2] == ["size", "3"]
+    assert "--" not in run("detect", "edges.csv", "--initial-membership", "truth.txt").err
+
+
+def test_an_output_of_the_wrong_kind_is_refused(run):
+    Path("groups.csv").write_text(GROUPS)
+    assert "end the name in .html" in run("report", "edges.csv", "-o", "groups.csv").err
+    assert "name a file" in run("detect", "edges.csv", "-o", "folder/").err
+    assert sorted(os.listdir()) == ["edges.csv", "groups.csv"]
+
+
 def test_the_list_of_commands_loads_no_numerical_library():
     imported = in_new_process("--help", stdout=subprocess.PIPE, python=["-X", "importtime"]).stderr
     assert "typer" in imported

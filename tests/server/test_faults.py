@@ -264,6 +264,9 @@ def test_a_data_directory_of_version_1_is_read(tmp_path):
 def test_a_data_directory_that_is_not_ours_to_use_is_refused_untouched(strict, tmp_path):
     with pytest.raises(InputError, match="another server uses it"):
         Store(strict.data)
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="choose another --data-dir"):
+        Store(tmp_path / "file")
     (tmp_path / "experiments").mkdir()
     with pytest.raises(InputError, match="without a database"):
         Store(tmp_path)

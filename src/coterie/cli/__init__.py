@@ -14,7 +14,7 @@ import typer
 import coterie
 from coterie.cli import commands
 from coterie.cli.flags import with_groups_spread
-from coterie.cli.messages import say
+from coterie.cli.messages import advice_of, say
 from coterie.core.errors import InputError, suggest
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit.
         status = _FAILED
     except (InputError, OSError) as error:
-        say(f"coterie: {error}")
+        say(f"coterie: {advice_of(error)}")
         status = _FAILED
     except MemoryError:
         say("coterie: There is not enough memory; use a smaller graph or a larger machine.")

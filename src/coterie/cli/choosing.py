@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 import typer
 
 from coterie.cli.flags import FlagGroup
+from coterie.cli.messages import other_file
 from coterie.cli.method_flags import PREFIX, flags_of, value_of
 from coterie.cli.node_values import NODE_PARAMETERS
 from coterie.cli.reading import Reading
@@ -87,7 +88,8 @@ class Choice(FlagGroup):
                 "or use a method such as leiden."
             )
         graph = reading.graph(file)
-        by_node = {name: NODE_PARAMETERS[name].read(text, graph) for name, text in self.texts.items()}
+        with other_file():
+            by_node = {name: NODE_PARAMETERS[name].read(text, graph) for name, text in self.texts.items()}
         return graph, self.plain | by_node
 
 

@@ -1,12 +1,14 @@
 """The flags of the commands that read a graph, or a file of communities."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 import coterie
 from coterie.cli.flags import FlagGroup
+from coterie.cli.messages import other_file
 from coterie.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,10 +27,11 @@ EarlierResult: TypeAlias = Annotated[
 ]
 
 
-def _option(flag: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(
-        flag, help=help, metavar=metavar, show_default=False, rich_help_panel="Reading the graph"
-    )
+def _option(flag: str, help: str, metavar: str | None = None, panel: str = "Reading the graph") -> Any:
+    return typer.Option(flag, help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
+
+
+_of_communities = partial(_option, panel="Reading the file of communities")
 
 
 @dataclass(frozen=True)
@@ -78,31 +81,45 @@ class Reading(FlagGroup):
 
 @dataclass(frozen=True)
 class Memberships(FlagGroup):
-    """The options of `read_clustering`, as flags."""
+    """The options of `read_clustering`, as flags. Those that `read_graph` has too get a prefix."""
 
-    node: Annotated[
-        str | None, typer.Option("--node", metavar="COLUMN", help="The second file's column of nodes.")
-    ] = None
+    node: Annotated[str | None, _of_communities("--node", "The column of nodes.", "COLUMN")] = None
     community: Annotated[
-        str | None,
-        typer.Option(
-            "--community", metavar="COLUMN", help="The second file's column or attribute of communities."
-        ),
+        str | None, _of_communities("--community", "The column or attribute of communities.", "COLUMN")
     ] = None
     drop_unknown: Annotated[
         bool,
-        typer.Option(
-            "--drop-unknown", help="Leave out nodes that the graph lacks, in place of refusing them."
-        ),
+        _of_communities("--drop-unknown", "Leave out nodes that the graph lacks, and do not refuse them."),
     ] = False
+    communities_format: Annotated[
+        str | None, _of_communities("--communities-format", "Such as table, lines or labels.", "NAME")
+    ] = None
+    communities_header: Annotated[
+        bool | None,
+        _of_communities(
+            "--communities-header/--no-communities-header", "Whether the first row names columns."
+        ),
+    ] = None
+    communities_separator: Annotated[
+        str | None, _of_communities("--communities-separator", "A character, tab or space.", "TEXT")
+    ] = None
+    communities_encoding: Annotated[
+        str | None, _of_communities("--communities-encoding", "If not UTF-8.", "NAME")
+    ] = None
+    communities_sheet: Annotated[
+        str | None, _of_communities("--communities-sheet", "The sheet of a workbook.", "NAME")
+    ] = None
 
     def read(self, path: str, graph: "Graph | None") -> "Clustering":
-        return coterie.readwrite.read_clustering(path, graph, **asdict(self))
+        flags = {name.removeprefix("communities_"): name for name in asdict(self)}
+        options = {option: getattr(self, flag) for option, flag in flags.items()}
+        with other_file(flags):
+            return coterie.readwrite.read_clustering(path, graph, **options)
 
     def require_file(self, path: str | None) -> None:
         """Refuse flags that would be ignored, as if a user's own communities had been read."""
         if path is None and self != Memberships():
             raise InputError(
-                "--node, --community and --drop-unknown describe a second file; name it after the graph, "
+                "Flags such as --node and --community describe a second file; name it after the graph, "
                 "or name the graph's file twice if the communities are in it."
             )

@@ -24,7 +24,7 @@ def check_output(output: str, *inputs: str | None) -> None:
     if output == "-":
         return
     path = Path(os.path.realpath(os.path.expanduser(output)))
-    if path.is_dir() or not path.parent.is_dir():
+    if output.endswith(("/", os.sep)) or path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {output!r}; name a file in a folder that exists.")
     if os.path.exists(output) and not path.is_file():  # A pipe or a device.
         return

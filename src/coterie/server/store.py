@@ -9,7 +9,7 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -55,18 +55,18 @@ class Store:
         self.folder = folder.expanduser().absolute()
         self._experiments = self.folder / "experiments"
         database = self.folder / "coterie.sqlite"
-        if not database.exists():
-            if self._experiments.exists():
-                raise InputError(
-                    f"{self._experiments} is there without a database; choose another --data-dir."
-                )
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            database.touch(mode=0o600)
-        self._database = sqlite3.connect(database, timeout=1, check_same_thread=False)
+        if self._experiments.exists() and not database.exists():
+            raise InputError(f"{self._experiments} is there without a database; choose another --data-dir.")
         try:
-            self._prepare()
-        except (sqlite3.Error, InputError) as error:
-            self.close()
+            with ExitStack() as on_failure:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not database.exists():
+                    database.touch(mode=0o600)
+                self._database = sqlite3.connect(database, timeout=1, check_same_thread=False)
+                on_failure.callback(self.close)
+                self._prepare()
+                on_failure.pop_all()
+        except (OSError, sqlite3.Error, InputError) as error:
             in_use = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
             cause = "another server uses it" if in_use else error
             raise InputError(f"Cannot use {self.folder}: {cause}; choose another --data-dir.") from None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from coterie.cli.messages import say, say_notes
+from coterie.cli.messages import other_file, say, say_notes
 from coterie.cli.writing import TableOutput, check_output
 from coterie.core.errors import InputError
 
@@ -44,7 +44,8 @@ def benchmark(
             raise InputError(f"Cannot write ranks to {ranks!r}; name a file that ends in .md or .tex.")
     if scheduler is not None:
         check_address(scheduler)
-    arguments = file.arguments()
+    with other_file():  # Its reading options are in the study.
+        arguments = file.arguments()
     arguments["store"] = store or arguments["store"]
     runs = run(**arguments, retry=retry, threads=threads, executor=scheduler)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coterie.cli.messages import other_file
 from coterie.cli.reading import Memberships, Reading
 from coterie.cli.scoring import AsJson, Scores, show
 from coterie.cli.writing import TableOutput
@@ -15,7 +16,12 @@ if TYPE_CHECKING:
 
 def compare(
     first: Annotated[str, typer.Argument(metavar="FIRST", help="A result.")],
-    second: Annotated[str, typer.Argument(metavar="SECOND", help="Another result, or the ground truth.")],
+    second: Annotated[
+        str,
+        typer.Argument(
+            metavar="SECOND", help="Another result, or the ground truth; --node and the like describe it."
+        ),
+    ],
     *,
     partial: Annotated[
         bool, typer.Option("--partial", help="The second is an incomplete truth: score only what it knows.")
@@ -37,11 +43,13 @@ def compare(
 
     if graph_file is None and reading != Reading():
         raise InputError(
-            "The flags that read a graph are for the file of --graph; name it, or leave them out."
+            "The flags that read a graph are for the file of --graph; "
+            "for the second file, use --communities-format and the like."
         )
     output.check(first, second, graph_file)
     graph = None if graph_file is None else reading.graph(graph_file)
-    found = readwrite.read_clustering(first, graph, drop_unknown=memberships.drop_unknown)
+    with other_file():
+        found = readwrite.read_clustering(first, graph, drop_unknown=memberships.drop_unknown)
     truth = memberships.read(second, graph)
     truth.nodes = _typed_like(truth.nodes, found.nodes)
     report = evaluation.compare(found, truth, partial, scores=scores or None)

@@ -34,11 +34,14 @@ def report(
 ) -> None:
     """Write one HTML file that shows and explains the communities, and works offline."""
     from coterie import viz
+    from coterie.readwrite.clusterings import OUTPUT_FORMATS
 
     if clustering is not None and choice.is_made:
         raise InputError("Give either a file of communities or a method with its flags, not both.")
     memberships.require_file(clustering)
     check_output(output, file, clustering, *choice.files)
+    if Path(output).suffix.lower().removeprefix(".") in OUTPUT_FORMATS:  # It may be an earlier result.
+        raise InputError(f"A report is a page, and {output!r} names a file of data; end the name in .html.")
     graph, arguments = choice.read(file, reading)
     if clustering is None:
         found = choice.method(graph, seed=seed, threads=threads, **arguments)

@@ -8,7 +8,7 @@ import typer
 from coterie.cli.choosing import RecordedChoice
 from coterie.cli.flags import SeedFlag, ThreadsFlag
 from coterie.cli.messages import say
-from coterie.cli.reading import GraphFile, Reading
+from coterie.cli.reading import GraphFile, Memberships, Reading
 from coterie.cli.writing import ResultOutput, TableOutput
 from coterie.core.errors import InputError
 
@@ -28,18 +28,19 @@ def update(
     output: ResultOutput,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
+    memberships: Memberships,
     reading: Reading,
     choice: RecordedChoice,
 ) -> None:
     """Carry communities and their ids over to a graph that has changed."""
-    from coterie import ensemble, readwrite
+    from coterie import ensemble
 
     table = TableOutput(changes)
     for each in (output, table):
         each.check(file, previous, *choice.files)
     if changes and Path(changes).expanduser().resolve() == Path(output.output).expanduser().resolve():
         raise InputError("The result and the changes cannot go to the same place; name another file.")
-    before = readwrite.read_clustering(previous)
+    before = memberships.read(previous, None)
     graph, arguments = choice.read(file, reading)
     if reading.weight is not None or reading.unweighted:
         arguments["weight"] = "weight" if reading.weight else None
