@@ -302,7 +302,7 @@ BEYOND_LIMITS = {
     "deep XML": ("graphml", "<graphml>" + "<a>" * 10**6, "200 deep"),
     "deep GML": ("gml", "graph [ " + "a [ " * 10**6, "200 deep"),
     "deep JSON": ("json", '{"nodes":' + "[" * 10**6, "200 levels"),
-    "attributes": ("gml", f"graph [ {SPARSE} ]", "6,000 attributes"),
+    "attributes": ("gml", f"graph [ {SPARSE} ]", "attributes on 6,000 nodes"),
     "pajek": ("pajek", "*Vertices 2000000000\n*Edges\n1 2\n", "declares"),
     "sections": ("pajek", "*Vertices 2\n" + "*Edges\n" * 10**5, "sections"),
     "metis": ("metis", "4000000000 0\n", "declares"),

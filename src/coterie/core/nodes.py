@@ -59,6 +59,16 @@ class Nodes(Sequence[Any]):
                 return cls(sorted(distinct))
         return cls(sorted(distinct, key=_order_of_any_label))
 
+    @classmethod
+    def from_series(cls, labels: "pl.Series") -> Self:
+        """Take distinct labels of Int64 or String. Text is kept as a column too, for tables of results."""
+        if labels.dtype.is_integer():
+            return cls(labels.to_numpy())
+        texts = labels + ""  # A copy in this order, which lets go of the column that they were picked from.
+        nodes = cls(texts.to_numpy())
+        nodes._texts = texts
+        return nodes
+
     def __len__(self) -> int:
         return self.array.size
 
@@ -91,6 +101,14 @@ class Nodes(Sequence[Any]):
         return (
             self.array.dtype == np.int64 and len(self) > 0 and bool((self.array[1:] > self.array[:-1]).all())
         )
+
+    @cached_property
+    def _texts(self) -> "pl.Series | None":
+        import polars as pl
+
+        labels = self.array.tolist()
+        are_texts = all(issubclass(kind, str) for kind in set(map(type, labels)))
+        return pl.Series(labels, dtype=pl.String) if are_texts else None
 
     def index(self, value: Any, *_: Any) -> int:
         """Return the position of one label."""
@@ -136,9 +154,9 @@ class Nodes(Sequence[Any]):
 
         if self.array.dtype == np.int64:
             return pl.Series(name, self.array[positions])
+        if self._texts is not None:
+            return self._texts.gather(positions).alias(name)
         kinds = set(map(type, self.array))
-        if all(issubclass(kind, str) for kind in kinds):
-            return pl.Series(name, self.array.tolist(), pl.String).gather(positions)
         if kinds == {float} or (len(kinds) == 1 and issubclass(kinds.pop(), np.number)):
             return pl.Series(name, np.array(self.take(positions)))
         return pl.Series(name, self.take(positions), pl.Object)

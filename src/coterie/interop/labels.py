@@ -1,7 +1,7 @@
 """Columns of node labels as sorted nodes and positions among them."""
 
 import secrets
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain
 from typing import cast
 from unicodedata import normalize
 
@@ -13,10 +13,12 @@ from coterie.core.errors import counted
 from coterie.core.jit import tight_kernel
 from coterie.core.nodes import Nodes
 from coterie.core.workers import spans
+from coterie.kernels.intrinsics import prefetch
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
 _MAX_TYPED_LABELS = 100_000  # More come from a machine, which makes no slips.
 _ROWS_A_SLICE = 2**18
+_ROWS_AHEAD = 16
 _TABLE_SLOTS_A_LABEL = 4
 
 
@@ -57,7 +59,7 @@ def notes_on_spelling(nodes: Nodes) -> list[str]:
     """Point out labels read from text that may not be meant as they are. They stay as they are."""
     if not 1 < len(nodes) <= _MAX_TYPED_LABELS or not isinstance(nodes[0], str):
         return []
-    labels, notes = pl.Series(nodes.array.tolist(), dtype=pl.String), []
+    labels, notes = nodes.series("", np.arange(len(nodes))), []
     words = labels.filter(~labels.str.contains(_PLAIN_INTEGER))
     if 0 < len(words) <= len(labels) / 10:
         notes.append(f"All labels are text, because {words[0]!r} is not a plain integer as most are.")
@@ -96,46 +98,65 @@ def _number_integers(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
 
 
 def _number_by_hash(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
-    """Number labels by their hashes, which is faster than Polars' categories."""
     labels = pl.concat(columns)
-    slices = spans(len(labels), len(labels) // _ROWS_A_SLICE)
-    for attempt in count():
-        hashes = labels.hash(secrets.randbits(63))
-        room = 2 ** ((cast(int, hashes.approx_n_unique()) * 9 // 8).bit_length() + attempt)
-        firsts, codes = np.empty(room, np.uint32), np.empty(len(labels), np.uint32)
-        n_distinct = _number_hashes(
-            frozen(hashes.to_numpy()), np.zeros((2 * room, 2), np.uint64), codes, firsts
-        )
-        distinct = labels.gather(firsts[:n_distinct])
-        # Else there was too little room, or two labels had one hash.
-        if n_distinct and all(
-            distinct.gather(codes[start:end]).equals(labels[start:end]) for start, end in slices
-        ):
-            break
-    order = distinct.arg_sort().to_numpy()
-    ranks = np.empty(n_distinct, np.uint32)
+    codes, firsts = number_as_seen(labels)
+    distinct = labels.gather(firsts)
+    # With a second key Polars sorts rows of bytes, in half the time that it takes for text alone.
+    order = pl.DataFrame({"a": distinct, "b": firsts}).select(pl.arg_sort_by("a", "b")).to_series().to_numpy()
+    ranks = np.empty(order.size, np.uint32)
     ranks[order] = np.arange(order.size)
+    for start, end in _slices(codes.size):
+        codes[start:end] = ranks.take(codes[start:end])
     ends = np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
-    return Nodes(distinct.gather(order).to_numpy()), np.split(ranks.take(codes), ends)
+    return Nodes.from_series(distinct.gather(order)), np.split(codes, ends)
+
+
+def number_as_seen(labels: pl.Series) -> tuple[Ids, Ids]:
+    """Number labels in the order in which they first come. Return each row's number, and those first rows.
+
+    Labels are told apart by 96 bits of hashes with fresh seeds, which is faster than Polars' categories.
+    Among a billion labels, two share those bits less than once in 10^11 calls.
+    """
+    hashes, check_seed = labels.hash(secrets.randbits(63)), secrets.randbits(63)
+    room = 2 ** (cast(int, hashes.approx_n_unique()) * 9 // 8).bit_length()
+    codes = np.empty(len(labels), np.uint32)
+    while True:
+        slots, firsts, n_distinct = np.zeros((2 * room, 2), np.uint64), np.empty(room, np.uint32), 0
+        for start, end in _slices(len(labels)):
+            both = (
+                frozen(each.to_numpy()) for each in (hashes[start:end], labels[start:end].hash(check_seed))
+            )
+            n_distinct = _number_hashes(*both, start, slots, codes, firsts, n_distinct)
+            if n_distinct < 0:
+                break
+        else:
+            return codes, firsts[:n_distinct]
+        room *= 2
+
+
+def _slices(n_rows: int) -> list[tuple[int, int]]:
+    return spans(n_rows, n_rows // _ROWS_A_SLICE)
 
 
 @tight_kernel
-def _number_hashes(hashes: Array, slots: Array, codes: Ids, firsts: Ids) -> int:
-    """Number hashes by their first rows, and count them; 0 if `firsts` is too short.
+def _number_hashes(
+    hashes: Array, checks: Array, first_row: int, slots: Array, codes: Ids, firsts: Ids, n_distinct: int
+) -> int:
+    """Number further rows, and return how many labels there are by then; -1 if `firsts` is too short.
 
-    A slot holds a hash, and its number plus 1.
+    A slot holds a hash, and then the upper half of its check above its number plus 1.
     """
-    mask = np.uint64(slots.shape[0] - 1)
-    n_distinct = 0
+    mask, half = np.uint64(slots.shape[0] - 1), np.uint64(32)
     for row in range(hashes.size):
-        slot = hashes[row] & mask
-        while slots[slot, 1] and slots[slot, 0] != hashes[row]:
+        prefetch(slots, np.uint64(2) * (hashes[min(row + _ROWS_AHEAD, hashes.size - 1)] & mask))
+        slot, check = hashes[row] & mask, checks[row] >> half
+        while slots[slot, 1] and (slots[slot, 0] != hashes[row] or slots[slot, 1] >> half != check):
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot, 1]:
             if n_distinct == firsts.size:
-                return 0
-            firsts[n_distinct] = row
+                return -1
+            firsts[n_distinct] = first_row + row
             n_distinct += 1
-            slots[slot, 0], slots[slot, 1] = hashes[row], np.uint64(n_distinct)
-        codes[row] = slots[slot, 1] - np.uint64(1)
+            slots[slot, 0], slots[slot, 1] = hashes[row], check << half | np.uint64(n_distinct)
+        codes[first_row + row] = np.uint32(slots[slot, 1]) - np.uint32(1)
     return n_distinct

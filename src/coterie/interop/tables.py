@@ -11,7 +11,7 @@ from coterie.core.graph import Graph
 from coterie.core.inputs import SLICE_COLUMNS
 from coterie.core.records import Records
 from coterie.interop.columns import ReadOptions, Roles, choose_roles, listing, plain_name
-from coterie.interop.labels import notes_on_spelling, number_labels, typed_labels
+from coterie.interop.labels import notes_on_spelling, number_as_seen, number_labels, typed_labels
 
 
 def graph_from_table(
@@ -73,6 +73,9 @@ def column_values(column: pl.Series) -> Array:
         return np.ma.masked_array(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if column.dtype.is_numeric() or (column.dtype in (pl.Date, pl.Datetime) and not column.has_nulls()):
         return column.to_numpy(writable=True)
+    if column.dtype == pl.String:  # Most cells repeat, and then share one object.
+        codes, firsts = number_as_seen(column)
+        return column.gather(firsts).to_numpy()[codes]
     return objects(column.to_list())
 
 

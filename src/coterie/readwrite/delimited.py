@@ -23,7 +23,7 @@ from coterie.readwrite.layout import (
     without_empty_end,
 )
 from coterie.readwrite.numbers import read_numbers
-from coterie.readwrite.source import Source
+from coterie.readwrite.source import Source, count_line_ends
 
 _EXCEL_HINT = re.compile(rb"sep=([,;|\t])(?=[\r\n])")
 _OPENING_COMMENT = re.compile(rb"\s*[#%]+([^\r\n]*)")
@@ -57,7 +57,7 @@ class Table:
 
 def read_table(file: Source, options: ReadOptions) -> Table:
     """Read a table whose rows all have the same number of fields. Its layout is told from the text."""
-    data = utf8_lines(file)
+    data = file.utf8()
     separator = options.separator
     if hint := _EXCEL_HINT.match(data):
         data, separator = data[hint.end() :], separator or hint[1].decode()
@@ -87,26 +87,14 @@ def read_table(file: Source, options: ReadOptions) -> Table:
     return Table(file, frame, lines, header, dialect.separator, [text for text, _ in comments], notes)
 
 
-def utf8_lines(file: Source) -> bytes:
-    """Return a file as UTF-8 that ends with a line feed."""
-    data = file.data
-    if file.encoding or not data.isascii():
-        data = file.text().replace("\ufeff", "").encode()  # Joining files leaves byte order marks inside.
-    return data if data.endswith(b"\n") else data + b"\n"
-
-
 def _opening_comments(data: bytes) -> list[tuple[str, Cursor]]:
     """Return the text of each comment above the first row, and where it ends."""
     comments: list[tuple[str, Cursor]] = []
     end = Cursor()
     while len(comments) < _MAX_OPENING_COMMENTS and (found := _OPENING_COMMENT.match(data, end.position)):
-        end = Cursor(found.end(), end.line + _count_line_ends(found[0]))
+        end = Cursor(found.end(), end.line + count_line_ends(found[0]))
         comments.append((found[1].decode().strip(), end))
     return comments
-
-
-def _count_line_ends(text: bytes) -> int:
-    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
 
 
 def _fields_of(line: str, separator: str) -> Row:
@@ -211,5 +199,5 @@ def _check_comments(file: Source, data: bytes, dialect: Dialect, start: Cursor, 
             raise file.error(
                 f"{cells[0]!r} could start a comment or be a name; "
                 "skip such lines with comments=True, or read them with comments=False.",
-                start.line - 1 + _count_line_ends(text[: found.start(1)]),
+                start.line - 1 + count_line_ends(text[: found.start(1)]),
             )

@@ -1,27 +1,31 @@
 """Nodes and edges that a file lists one by one with their attributes, gathered into a graph."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import repeat
-from typing import Any
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Ints, objects
+from coterie.core.arrays import Array, Flags, Ids, objects
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Graph
+from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
 from coterie.core.records import Records, weights_of
 from coterie.interop.columns import ReadOptions, plain_name
-from coterie.interop.labels import typed_labels
+from coterie.interop.labels import number_as_seen, typed_labels
 from coterie.interop.tables import with_arcs_each_way
 from coterie.readwrite.source import Source
+from coterie.readwrite.tree import MAX_NAMES
+
+# Text, or an array of integers or of any objects. A missing label is None.
+Labels: TypeAlias = pl.Series | Array
 
 FIRST_OF_SEVERAL = "The file holds several graphs; the first was read."
-MAX_DEPTH = 200
 # Each attribute is a column, so a file could ask for a vast table by giving each node its own.
 FREE_CELLS = 20_000_000
 CELLS_A_BYTE = 4
@@ -30,147 +34,161 @@ CELLS_A_BYTE = 4
 class Attributes:
     """Values by name and row, for a table in which few rows may have each."""
 
-    def __init__(self) -> None:
-        self._columns: dict[str, tuple[array[int], list[Any]]] = defaultdict(lambda: (array("q"), []))
+    def __init__(self, file: Source, n_rows: int) -> None:
+        self.file, self.n_rows = file, n_rows
+        self._parts: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
         self.defaults: dict[str, Any] = {}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._columns
+        return name in self._parts
 
-    def set(self, name: str, row: int, value: Any) -> None:
-        rows, values = self._columns[name]
-        rows.append(row)
-        values.append(value)
+    def put(self, name: str, rows: Array, values: Array) -> None:
+        """Of several values for a row, the last counts."""
+        self._parts[name].append((rows, values))
 
-    def extend(self, name: str, rows: Ints, values: list[Any]) -> None:
-        self._columns[name][0].frombytes(rows.tobytes())
-        self._columns[name][1].extend(values)
+    def by_key(self, keys: pl.Series) -> Iterator[tuple[str, Ids]]:
+        """Yield each distinct key with the entries that have it."""
+        codes, firsts = number_as_seen(keys)
+        self.check_room(firsts.size)
+        starts, entries = Groups.from_labels(codes, firsts.size)
+        return zip(keys.gather(firsts), np.split(entries, starts[1:-1].tolist()), strict=False)
 
-    def update(self, row: int, values: Mapping[str, Any]) -> None:
-        for name, value in values.items():
-            self.set(name, row, value)
-
-    def columns(self, n_rows: int, file: Source) -> dict[str, Array]:
-        """Return an array a name, with None or the default where a row has no value."""
-        names, limit = (
-            dict.fromkeys([*self._columns, *self.defaults]),
-            FREE_CELLS + CELLS_A_BYTE * len(file.data),
-        )
-        if len(names) * n_rows > limit:
-            raise file.error(
-                f"{len(names):,} attributes on {n_rows:,} nodes or edges are more than the {limit:,} values "
-                "that a file of this size may hold; export fewer attributes."
+    def check_room(self, n_names: int, are_filled: bool = True) -> None:
+        """Refuse too many attributes. Those that are only declared take no cells."""
+        limit = FREE_CELLS + CELLS_A_BYTE * len(self.file.data)
+        if n_names > MAX_NAMES or (are_filled and n_names * self.n_rows > limit):
+            raise self.file.error(
+                f"{n_names:,} attributes on {self.n_rows:,} nodes or edges are more than the {MAX_NAMES:,} "
+                f"attributes and {limit:,} values that this file may hold; export fewer attributes."
             )
-        return {name: self._column(name, n_rows) for name in names}
 
-    def _column(self, name: str, n_rows: int) -> Array:
-        rows, values = self._columns[name]
-        column = np.empty(n_rows, object)
+    def columns(self) -> dict[str, Array]:
+        """Return an array a name, with None or the default where a row has no value."""
+        names = dict.fromkeys([*self._parts, *self.defaults])
+        self.check_room(len(names))
+        return {name: narrowed(self._column(name)) for name in names}
+
+    def _column(self, name: str) -> Array:
+        parts = self._parts[name]
+        if parts and np.array_equal(parts[-1][0], np.arange(self.n_rows)):
+            return parts[-1][1]
+        column = np.empty(self.n_rows, object)
         column.fill(self.defaults.get(name))
-        column[np.frombuffer(rows, np.int64)] = objects(values)
-        if (kinds := set(map(type, column))) in ({int}, {float}):
-            with suppress(OverflowError):
-                return column.astype(np.int64 if kinds == {int} else np.float64)
+        for rows, values in parts:
+            column[rows] = values
         return column
 
 
+def narrowed(column: Array) -> Array:
+    """Hold objects as numbers if all are integers, or all floats."""
+    if column.dtype == object and (kinds := set(map(type, column))) in ({int}, {float}):
+        with suppress(OverflowError):
+            return column.astype(np.int64 if kinds == {int} else np.float64)
+    return column
+
+
+@dataclass(frozen=True)
 class Elements:
-    """What a parser has found. It notes a mark for each element, which `place` turns into words."""
+    """What a parser has found. `node_place` and `edge_place` say where a row stands in the file."""
 
-    def __init__(self, file: Source, place: Callable[[int], str]) -> None:
-        self.file, self.place = file, place
-        self.position_of: dict[Any, int] = {}
-        self.sources: list[Any] = []
-        self.targets: list[Any] = []
-        self.edge_marks = array("q")
-        self.of_nodes, self.of_edges = Attributes(), Attributes()
-        self.notes: list[str] = []
-
-    def error(self, message: str, mark: int) -> InputError:
-        return InputError(f"{self.place(mark)}: {message}")
-
-    def add_node(self, node: Any, mark: int) -> int:
-        """Return the new node's row."""
-        if node is None:
-            raise self.error("the node has no id; give it one.", mark)
-        if node in self.position_of:
-            raise self.error(f"a second node has the id {node!r}; give each its own.", mark)
-        row = self.position_of[node] = len(self.position_of)
-        return row
-
-    def add_edge(self, source: Any, target: Any, mark: int) -> int:
-        """Return the new edge's row. Its ends may be declared later."""
-        self.sources.append(source)
-        self.targets.append(target)
-        self.edge_marks.append(mark)
-        return len(self.sources) - 1
+    ids: Labels
+    ends: tuple[Labels, Labels]
+    of_nodes: dict[str, Array]
+    of_edges: dict[str, Array]
+    node_place: Callable[[int], str]
+    edge_place: Callable[[int], str]
+    notes: list[str]
 
     def graph(
         self,
         options: ReadOptions,
-        directed: bool | Array,
+        directed: bool | Flags,
         *,
         named_by: Sequence[str] = (),
         multigraph: bool = False,
-        labels_of: Callable[[Sequence[Any]], Nodes] | None = None,
+        labels_of: Callable[[Any], Nodes] | None = None,
     ) -> Graph:
         """Build the graph. `directed` is a flag for all edges or for each; see `name_nodes` for the rest."""
-        columns = self.of_edges.columns(len(self.sources), self.file)
-        records = Records(
-            self._positions(self.sources, "source"), self._positions(self.targets, "target"), columns
-        )
-        weight = _weight_column(columns)
+        sources, targets = self._positions()
+        records, weight = Records(sources, targets, self.of_edges), _weight_column(self.of_edges)
         used = weight if options.weight == OWN_WEIGHTS else options.weight
-        if isinstance(used, str) and used in columns:
-            weights_of(columns[used], lambda row: f"{self.place(self.edge_marks[row])}: the edge")
+        if isinstance(used, str) and used in self.of_edges:
+            weights_of(self.of_edges[used], lambda row: f"{self.edge_place(row)}: the edge")
         if isinstance(directed, np.ndarray):
             if options.directed is not False:
                 records = with_arcs_each_way(records, directed, self.notes)
             directed = bool(directed.any())
-        attributes = self.of_nodes.columns(len(self.position_of), self.file)
-        nodes = name_nodes(list(self.position_of), attributes, named_by, self.notes, labels_of or text_labels)
-        return Graph(nodes, records, directed, weight, multigraph, attributes, tuple(self.notes))
+        nodes = name_nodes(self.ids, self.of_nodes, named_by, self.notes, labels_of or text_labels)
+        return Graph(nodes, records, directed, weight, multigraph, self.of_nodes, tuple(self.notes))
 
-    def _positions(self, ends: list[Any], role: str) -> Array:
-        positions = np.fromiter(map(self.position_of.get, ends, repeat(-1)), np.int64, len(ends))
-        if positions.min(initial=0) < 0:
-            row = int(positions.argmin())
-            fault = (
-                f"has no {role}" if ends[row] is None else f"has the {role} {ends[row]!r}, which is no node"
-            )
-            raise self.error(f"the edge {fault}; correct it, or add the node.", self.edge_marks[row])
+    def _positions(self) -> list[Array]:
+        n_nodes = len(self.ids)
+        own, *positions = np.split(_first_rows(self.ids, *self.ends), [n_nodes, n_nodes + len(self.ends[0])])
+        missing = (
+            self.ids.is_null() if isinstance(self.ids, pl.Series) else np.equal(self.ids, np.array(None))
+        )
+        for row in np.flatnonzero(np.asarray(missing) | (own != np.arange(n_nodes)))[:1].tolist():
+            node = self.ids.item(row)
+            fault = "the node has no id" if node is None else f"a second node has the id {node!r}"
+            raise InputError(f"{self.node_place(row)}: {fault}; give each its own.")
+        for role, ends, found in zip(("source", "target"), self.ends, positions, strict=True):
+            for row in np.flatnonzero(found >= n_nodes)[:1].tolist():
+                end = ends.item(row)
+                fault = f"has no {role}" if end is None else f"has the {role} {end!r}, which is no node"
+                raise InputError(f"{self.edge_place(row)}: the edge {fault}; correct it, or add the node.")
         return positions
 
 
-def text_labels(names: Sequence[Any]) -> Nodes:
+def _first_rows(*columns: Labels) -> Array:
+    """Return the row in which each label of the joined columns first comes."""
+    if all(isinstance(column, pl.Series) or column.dtype == np.int64 for column in columns):
+        codes, firsts = number_as_seen(pl.concat(map(pl.Series, columns)))
+        return firsts.take(codes)
+    first_of: dict[Any, int] = {}
+    labels = chain.from_iterable(np.asarray(column).tolist() for column in columns)
+    return np.fromiter(map(first_of.setdefault, labels, count()), np.int64, sum(map(len, columns)))
+
+
+def text_labels(names: Labels) -> Nodes:
     """Read names from a text file: all are integers if every one is written as one, else all are text."""
-    if set(map(type, names)) <= {int}:
+    if isinstance(names, pl.Series):
+        typed = typed_labels(names)[0]
+        return Nodes(typed.to_list()) if typed.dtype == pl.Object else Nodes.from_series(typed)
+    if names.dtype == np.int64 or (set(map(type, names)) == {str} and not names[0].lstrip("-").isdecimal()):
         return Nodes(names)
-    return Nodes(typed_labels(pl.Series(list(map(str, names)), dtype=pl.String))[0].to_list())
+    return text_labels(pl.Series(list(map(str, names.tolist())), dtype=pl.String))
 
 
 def name_nodes(
-    ids: Sequence[Any],
+    ids: Labels,
     attributes: dict[str, Array],
     named_by: Sequence[str],
     notes: list[str],
-    labels_of: Callable[[Sequence[Any]], Nodes] = text_labels,
+    labels_of: Callable[[Any], Nodes] = text_labels,
 ) -> Nodes:
     """Name the nodes by the first of `named_by` that tells all apart, keeping their ids as `id`."""
     present = [name for name in named_by if name in attributes]
     for name in present:
-        names = attributes[name].tolist()
-        if set(map(type, names)) <= {str, int, float} and len(set(map(str, names)) - {""}) == len(ids):
-            nodes, own_ids = labels_of(names), labels_of(ids)
+        if _tell_apart(attributes[name].tolist()):
+            nodes, own_ids = labels_of(attributes[name]), labels_of(ids)
             attributes.setdefault("id", own_ids.array)
-            if nodes.array.dtype == np.int64 and nodes != own_ids and nodes != range(len(ids)):
+            if nodes.array.dtype == np.int64 and nodes not in (own_ids, Nodes(range(len(ids)))):
                 notes.append(f"Nodes go by the numbers in their {name!r}; the attribute 'id' has their ids.")
             return nodes
     if present:
         notes.append(f"Nodes go by their ids, as their {present[0]!r} is missing or repeated in some.")
     nodes = labels_of(ids)
     # GML may have both 1 and "1".
-    return nodes if isinstance(ids, range) or len(set(nodes)) == len(ids) else Nodes(ids)
+    is_mixed = isinstance(ids, np.ndarray) and ids.dtype == object and len(set(nodes)) < len(ids)
+    return Nodes(np.asarray(ids)) if is_mixed else nodes
+
+
+def _tell_apart(names: list[Any]) -> bool:
+    kinds = set(map(type, names))
+    if not kinds <= {str, int, float}:
+        return False
+    distinct = set(names if kinds == {str} else map(str, names))
+    return len(distinct) == len(names) and "" not in distinct
 
 
 def _weight_column(columns: Mapping[str, Array]) -> str | None:
@@ -187,3 +205,21 @@ def number_or_text(text: str) -> int | float | str:
         return int(text) if text.lstrip("+-").isdecimal() else float(text)
     except ValueError:
         return text
+
+
+def numbers_or_texts(texts: pl.Series, *, as_floats: bool = False) -> Array:
+    """Read a column of numbers. What is no number stays text, and what is empty becomes None."""
+    if not (numbers := texts.cast(pl.Float64 if as_floats else pl.Int64, strict=False)).has_nulls():
+        return numbers.to_numpy()
+    texts = texts.str.strip_chars()
+    if not as_floats and texts.str.contains(".", literal=True).any():
+        numbers = texts.cast(pl.Float64, strict=False)
+        if (numbers.abs() < 2**53).fill_null(False).all():  # Floats hold every integer exactly.
+            return numbers.to_numpy()
+    values = (number_or_text(text) if text else None for text in texts.to_list())
+    return objects(
+        [
+            float(text) if as_floats and isinstance(value, int) else value
+            for text, value in zip(texts, values, strict=True)
+        ]
+    )

@@ -5,7 +5,7 @@ a line. So one pass here rewrites the text in a tidy form, without quotes, comme
 empty rows, and records where each row stood. Polars reads that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ class Block(NamedTuple):
     """Rows in tidy form. A row's `filled` width leaves out the empty fields at its end.
 
     `offsets` says where each row starts in the data.
-    `integers` has the value of each field that is a plain integer, as far as there was room.
+    `integers` has an entry for each filled field, as far as there was room: its value, if a plain integer.
     Reading stopped at `end`; `fault` says why, if the next row is malformed.
     """
 
@@ -85,12 +85,20 @@ class Block(NamedTuple):
 
     def frame(self, width: int) -> pl.DataFrame:
         """Return the first columns, named by position: Int64 if all are plain integers, else text."""
-        if self.integers.size == width * self.lines.size and (self.filled == width).all():
-            return pl.DataFrame({str(column): self.integers[column::width].copy() for column in range(width)})
         schema = {str(column): pl.String if self.holds_text[column] else pl.Int64 for column in range(width)}
+        columns = {}
+        if self.integers.size == width * self.lines.size and (self.filled == width).all():
+            plain = np.flatnonzero(~self.holds_text[:width])
+            columns = {str(column): pl.Series(self.integers[column::width].copy()) for column in plain}
+        if len(columns) < width:
+            columns |= self._parsed(schema, [name for name in schema if name not in columns]).to_dict()
+        return pl.DataFrame({name: columns[name] for name in schema})
+
+    def _parsed(self, schema: Mapping[str, type[pl.DataType]], names: list[str]) -> pl.DataFrame:
         header = (_FIELD_MARK.join(schema) + _ROW_MARK).encode()
         return pl.read_csv(
             b"".join((header, self.tidy.data)),
+            columns=names if len(names) < len(schema) else None,
             separator=_FIELD_MARK,
             eol_char=_ROW_MARK,
             quote_char=None,
@@ -197,7 +205,7 @@ def _tidy_rows(
                     value = _NO_INTEGER if holds_text[width] else _plain_integer(tidy, start, end)
                 if value == _NO_INTEGER:
                     holds_text[width] = True
-                elif n_integers < integers.size:
+                if n_integers < integers.size:
                     integers[np.uint64(n_integers)] = value
                     n_integers += 1
             tidy[np.uint64(end)] = _END_FIELD

@@ -1,113 +1,102 @@
 """GEXF, versions 1.0 to 1.3. A dynamic graph is read with all that it ever holds."""
 
-import re
-from typing import Any
+import numpy as np
+import polars as pl
 
+from coterie.core.arrays import Array, Ints, objects
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.interop.columns import ReadOptions
+from coterie.readwrite.elements import Attributes
 from coterie.readwrite.source import Source
-from coterie.readwrite.xml_input import Tag, XmlReader, typed_value
+from coterie.readwrite.xml_input import XmlTree, typed_values
 
 _ONE_WAY = {"directed": True, "undirected": False, "mutual": False, "mixed": False}
-_TIMES = {"start", "end", "timestamp", "startopen", "endopen"}
-_NUMERIC_TAGS = {OWN_WEIGHTS, *_TIMES}
+_NUMERIC_TAGS = {OWN_WEIGHTS, "start", "end", "timestamp", "startopen", "endopen"}
 
 
 def read_gexf(file: Source, options: ReadOptions) -> Graph:
-    reader = _GexfReader(file, options)
-    reader.parse()
-    elements = reader.elements
-    if reader.by_default is None:
-        raise reader.error("there is no <graph> in this file; export it again.")
-    if OWN_WEIGHTS in elements.of_edges:
-        elements.of_edges.defaults.setdefault(OWN_WEIGHTS, 1.0)
-    if reader.is_dynamic:
-        elements.notes.append(
+    notes: list[str] = []
+    tree = XmlTree.read(file, "gexf", notes)
+    graph, nodes, edges = tree.elements("graph")[:1], tree.elements("node"), tree.elements("edge")
+    by_default = bool(tree.directions(graph, "defaultedgetype", _ONE_WAY, bool(options.directed))[0])
+    directed = tree.directions(edges, "type", _ONE_WAY, by_default) if edges.size else by_default
+    of_nodes, of_edges = _of_tags(tree, nodes, "id"), _of_tags(tree, edges, "id", "source", "target", "type")
+    values = tree.elements("attvalue")
+    around = tree.nearest(values, nodes, edges)
+    for owners, attributes in ((nodes, of_nodes), (edges, of_edges)):
+        rows = tree.rows_of(owners, around)
+        _add_values(tree, values[rows >= 0], rows[rows >= 0], attributes, of_edges=owners is edges)
+    if OWN_WEIGHTS in of_edges:
+        of_edges.defaults.setdefault(OWN_WEIGHTS, 1.0)
+    if tree.attribute(graph, "mode")[0] == "dynamic":
+        notes.append(
             "The graph changes over time; every node and edge was read, "
             "with the mean of its weights and the last listed value of other attributes."
         )
-    named_by = ("label",) if all(node.isdecimal() for node in elements.position_of) else ()
-    return elements.graph(options, reader.directions(reader.by_default), named_by=named_by)
+    elements = tree.graph_elements(nodes, edges, of_nodes, of_edges, notes)
+    named_by = ("label",) if pl.Series(elements.ids).str.contains(r"^\d+$").all() else ()
+    return elements.graph(options, directed, named_by=named_by)
 
 
-class _GexfReader(XmlReader):
-    root = "gexf"
-
-    def __init__(self, file: Source, options: ReadOptions) -> None:
-        super().__init__(file, options)
-        self.by_default: bool | None = None
-        self.is_dynamic = False
-        # The name and type of each attribute, by its id and whether it is for nodes.
-        self._keys: dict[tuple[str, bool], tuple[str, str]] = {}
-        self._of_nodes = True
-        self._declared = ("", "")
-        self._weights: list[float] = []
-
-    def start_graph(self, tag: Tag) -> None:
-        if self.by_default is not None:
-            self.skip_the_rest()
-            return
-        stated = tag.get("defaultedgetype")
-        self.by_default = bool(self.options.directed) if stated is None else self.choice(stated, _ONE_WAY)
-        self.is_dynamic = tag.get("mode") == "dynamic"
-
-    def start_attributes(self, tag: Tag) -> None:
-        self._of_nodes = tag.get("class") != "edge"
-
-    def start_attribute(self, tag: Tag) -> None:
-        key = tag.get("id", "")
-        name, kind = tag.get("title", key), tag.get("type", "").lower()
-        is_weight = not self._of_nodes and name.lower() == OWN_WEIGHTS
-        self._declared = self._keys[key, self._of_nodes] = (
-            (OWN_WEIGHTS, "double") if is_weight else (name, kind)
-        )
-
-    def start_default(self, _tag: Tag) -> None:
-        self.collect_text()
-
-    def end_default(self) -> None:
-        name, kind = self._declared
-        attributes = self.elements.of_nodes if self._of_nodes else self.elements.of_edges
-        attributes.defaults[name] = _value(self.collected_text(), kind)
-
-    def start_node(self, tag: Tag) -> None:
-        super().start_node(tag)
-        self._keep(tag)
-
-    def start_edge(self, tag: Tag) -> None:
-        self.open_edge(
-            tag, self.choice(tag.pop("type"), _ONE_WAY) if "type" in tag else bool(self.by_default)
-        )
-        tag.pop("id", None)
-        if tag:
-            self._keep(tag)
-
-    def _keep(self, tag: Tag) -> None:
-        attributes, row = self.owners[-1]
-        for name, text in tag.items():
-            attributes.set(name, row, typed_value(text, "double") if name in _NUMERIC_TAGS else text)
-
-    def start_attvalue(self, tag: Tag) -> None:
-        if not self.owners:
-            return
-        attributes, row = self.owners[-1]
-        key, of_nodes = tag.get("for", tag.get("id", "")), attributes is self.elements.of_nodes
-        name, kind = self._keys.get((key, of_nodes), (key, "double" if key == OWN_WEIGHTS else ""))
-        value = _value(tag.get("value", ""), kind)
-        if name == OWN_WEIGHTS and not of_nodes and isinstance(value, float):
-            self._weights.append(value)
-        else:
-            attributes.set(name, row, value)
-
-    def end_edge(self) -> None:
-        attributes, row = self.owners.pop()
-        if self._weights:
-            attributes.set(OWN_WEIGHTS, row, sum(self._weights) / len(self._weights))
-            self._weights.clear()
+def _of_tags(tree: XmlTree, owners: Ints, *skipped: str) -> Attributes:
+    """Read what the tags of nodes or edges say themselves, such as `label` and `weight`."""
+    attributes = Attributes(tree.file, owners.size)
+    wanted = [name for name in tree.number_of if name.startswith("@") and name[1:] not in skipped]
+    for name, items, rows in tree.inside(owners, wanted, attributes.check_room):
+        kind = "double" if name[1:] in _NUMERIC_TAGS else ""
+        attributes.put(name[1:], rows, typed_values(tree.attribute_values(items), kind))
+    return attributes
 
 
-def _value(text: str, kind: str) -> Any:
+def _add_values(tree: XmlTree, values: Ints, rows: Ints, attributes: Attributes, *, of_edges: bool) -> None:
+    keys = tree.elements("attribute")
+    lists = tree.elements("attributes")
+    edge_lists = lists[tree.attribute(lists, "class").eq_missing("edge").to_numpy()]
+    keys = keys[np.isin(tree.items.parents[keys], edge_lists) == of_edges]
+    attributes.check_room(keys.size, are_filled=False)
+    ids = tree.attribute(keys, "id").fill_null("")
+    names, kinds = tree.attribute(keys, "title").fill_null(ids), tree.attribute(keys, "type").fill_null("")
+    declared = {OWN_WEIGHTS: (OWN_WEIGHTS, "double")} | {
+        key: (OWN_WEIGHTS, "double") if of_edges and name.lower() == OWN_WEIGHTS else (name, kind.lower())
+        for key, name, kind in zip(ids, names, kinds, strict=True)
+    }
+    defaults = tree.contents(tree.child(keys, tree.prefixed("default")))
+    for key in defaults.is_not_null().arg_true():
+        name, kind = declared[ids[key]]
+        attributes.defaults[name] = _values(defaults[key : key + 1], kind).item()
+
+    texts = tree.attribute(values, "value").fill_null("")
+    named = tree.attribute(values, "for").fill_null(tree.attribute(values, "id")).fill_null("")
+    for key, entries in attributes.by_key(named):
+        name, kind = declared.get(key, (key, ""))
+        owners, read = rows[entries], _values(texts.gather(entries), kind)
+        if of_edges and name == OWN_WEIGHTS:
+            owners, read = _mean_weights(owners, read)
+        attributes.put(name, owners, read)
+
+
+def _mean_weights(rows: Ints, weights: Array) -> tuple[Ints, Array]:
+    given = np.not_equal(weights, np.array(None))
+    rows, weights = rows[given], weights[given]
+    if weights.dtype == object and str in set(map(type, weights)):
+        order = np.argsort([isinstance(weight, str) for weight in weights], kind="stable")
+        return rows[order], weights[order]  # Text comes last, so that it stays and is refused.
+    counts = np.bincount(rows)
+    weighted = np.flatnonzero(counts)
+    return weighted, np.bincount(rows, weights.astype(np.float64))[weighted] / counts[weighted]
+
+
+def _values(texts: pl.Series, kind: str) -> Array:
     if not kind.startswith("list"):
-        return typed_value(text, kind)
-    items = (item.strip().strip("'\"") for item in re.split(r"[|,;]", text.strip().strip("[]")))
-    return [typed_value(item, kind.removeprefix("list")) for item in items if item]
+        return typed_values(texts, kind)
+    parts = texts.str.strip_chars().str.strip_chars("[]").str.extract_all(r"[^|,;]+")
+    items = pl.DataFrame({"item": parts}).with_row_index().explode("item", empty_as_null=False)
+    items = items.with_columns(pl.col("item").str.strip_chars().str.strip_chars("'\"")).filter(
+        pl.col("item") != ""
+    )
+    lists: list[list[object]] = [[] for _ in range(len(texts))]
+    for row, item in zip(
+        items["index"], typed_values(items["item"], kind.removeprefix("list")).tolist(), strict=True
+    ):
+        lists[row].append(item)
+    return objects(lists)

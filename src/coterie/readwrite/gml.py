@@ -2,92 +2,147 @@
 
 import html
 import re
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
-from coterie.core.graph import Graph
-from coterie.interop.columns import ReadOptions
-from coterie.readwrite.elements import FIRST_OF_SEVERAL, MAX_DEPTH, Elements, number_or_text
-from coterie.readwrite.source import Source
+import numpy as np
 
-# Every repetition is possessive, so that no input makes the search go back.
-_GAP = r"\s*+(?:\#[^\r\n]*+\s*+)*+"
-_STEP = re.compile(
-    rf"""{_GAP}(?:
-        (?P<edge>edge\s*+\[\s*+source\s++(?P<source>[0-9]{{1,18}}+)\s++target\s++(?P<target>[0-9]{{1,18}}+)
-            (?:\s++(?P<name>weight|value)\s++(?P<weight>[0-9.]++))?+\s*+\])
-        | (?P<key>[^\W\d][\w.-]*+){_GAP}(?:(?P<open>\[)|"(?P<text>[^"]*+)"|(?P<word>[^\s\[\]"]++))
-        | (?P<close>\]) | (?P<end>\Z) | (?P<other>\S{{1,40}})
-    )""",
-    re.VERBOSE,
+from coterie.core.arrays import Array, Ints, objects
+from coterie.core.graph import Graph
+from coterie.core.jit import inline, tight_kernel
+from coterie.interop.columns import ReadOptions
+from coterie.readwrite.elements import (
+    FIRST_OF_SEVERAL,
+    Attributes,
+    Elements,
+    number_or_text,
+    numbers_or_texts,
 )
+from coterie.readwrite.source import Source
+from coterie.readwrite.tree import (
+    FIRST_OWN_FAULT,
+    MAX_DEPTH,
+    NO_ROOM,
+    TOO_DEEP,
+    TOO_MANY_NAMES,
+    Items,
+    Names,
+    Tree,
+    next_byte,
+    number_name,
+    put_item,
+)
+
+_NO_PAIR, _UNCLOSED = FIRST_OWN_FAULT, FIRST_OWN_FAULT + 1
+_FAULTS = {
+    _NO_PAIR: "expected a key with its value, not {!r}; check the quotes and brackets, "
+    "and that the file is whole.",
+    _UNCLOSED: "the file ends inside a list; get a whole copy, or add a bracket.",
+}
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_OPEN, _CLOSE, _QUOTE, _HASH, _SPACE, _LF, _CR = b'[]"# \n\r'
+_SIGN, _IN_KEY, _STARTS_KEY = 1, 2, 3
+# What each byte may be part of; 0 for spaces, brackets and quotes.
+_KINDS = np.array(
+    [
+        sum(
+            bool(re.match(kind, bytes([byte])))
+            for kind in (rb'[^\0- \[\]"]', rb"[\w.\x80-\xff-]", rb"[A-Za-z_\x80-\xff]")
+        )
+        for byte in range(256)
+    ],
+    np.uint8,
+)
 
 
 def read_gml(file: Source, options: ReadOptions) -> Graph:
-    text = file.text()
-    elements = Elements(file, lambda offset: file.place(len(re.findall(r"\r\n?|\n", text[:offset])) + 1))
-    graph = _parse(text, elements)
-    stated = graph.get("directed")
+    tree = _GmlTree.scanned(file, _scan, _FAULTS)
+    graphs = tree.lists("graph", 0)
+    if not graphs.size:
+        raise tree.error("there is no 'graph [ ... ]' in this file; check its format.", 0)
+    stated, multigraph = (tree.values(tree.child(graphs[:1], key))[0] for key in ("directed", "multigraph"))
     if stated not in (None, 0, 1, "0", "1"):
         raise file.error(f"'directed' is 0 or 1, not {stated!r}; correct it.")
+    nodes, edges = tree.lists("node", graphs[0]), tree.lists("edge", graphs[0])
+    of_nodes, of_edges = tree.columns(nodes), tree.columns(edges)
+    ids = _ids(tree, nodes, of_nodes, "id")
+    if ids.dtype == object:  # An isolated node needs no id.
+        ids = objects([f"node {row}" if node is None else node for row, node in enumerate(ids, 1)])
+    ends = _ids(tree, edges, of_edges, "source"), _ids(tree, edges, of_edges, "target")
+    notes = [FIRST_OF_SEVERAL] if graphs.size > 1 else []
+    elements = Elements(ids, ends, of_nodes, of_edges, tree.places(nodes), tree.places(edges), notes)
     directed = bool(options.directed) if stated is None else stated in (1, "1")
-    return elements.graph(
-        options, directed, named_by=("label", "name"), multigraph=graph.get("multigraph") == 1
-    )
+    return elements.graph(options, directed, named_by=("label", "name"), multigraph=multigraph == 1)
 
 
-def _parse(text: str, elements: Elements) -> dict[str, Any]:
-    """Hand the first graph's nodes and edges to `elements`, and return its other keys."""
-    current: dict[str, Any] = {}
-    graph: dict[str, Any] | None = None
-    enclosing: list[tuple[dict[str, Any], str, int]] = []
-    value: Any
-    for step in _STEP.finditer(text):
-        kind = step.lastgroup
-        if kind == "edge":  # Most of a large file is edges of this one shape.
-            if current is graph:
-                row = elements.add_edge(int(step["source"]), int(step["target"]), step.start("edge"))
-                if step["name"]:
-                    elements.of_edges.set(step["name"], row, number_or_text(step["weight"]))
-        elif kind == "word":
-            _put(current, step["key"], number_or_text(step["word"]))
-        elif kind == "text":
-            _put(current, step["key"], _ENTITY.sub(lambda entity: html.unescape(entity[0]), step["text"]))
-        elif kind == "open":
-            enclosing.append((current, step["key"], step.start("key")))
-            current = {}
-            if len(enclosing) > MAX_DEPTH:
-                raise elements.error(
-                    f"lists are nested more than {MAX_DEPTH} deep; flatten them.", step.end()
-                )
-            if len(enclosing) == 1 and step["key"] == "graph":
-                if graph is not None:
-                    elements.notes.append(FIRST_OF_SEVERAL)
-                    break
-                graph = current
-        elif kind == "close" and enclosing:
-            value, (current, key, offset) = current, enclosing.pop()
-            if current is graph and key in ("node", "edge"):
-                _add(elements, key, value, offset)
+def _ids(tree: Tree, owners: Ints, columns: dict[str, Array], key: str) -> Array:
+    ids = columns.pop(key) if key in columns else np.full(owners.size, None)
+    for row, node in enumerate(ids if ids.dtype == object else ()):
+        if isinstance(node, list | dict):
+            raise tree.error(f"there must be one number for {key!r}; check the brackets.", owners[row])
+    return ids
+
+
+class _GmlTree(Tree):
+    """The byte before a value tells its kind: a bracket for a list, a quote for text, or else a number."""
+
+    def openings(self, items: Ints) -> Array:
+        return self.text[self.items.starts[items] - 1]
+
+    def lists(self, name: str, parent: int) -> Ints:
+        found = self.find(name)
+        return found[(self.items.parents[found] == parent) & (self.openings(found) == _OPEN)]
+
+    def columns(self, owners: Ints) -> dict[str, Array]:
+        attributes = Attributes(self.file, owners.size)
+        for name, items, rows in self.inside(owners, list(self.number_of), attributes.check_room):
+            openings = self.openings(items)
+            is_flat = (rows[1:] > rows[:-1]).all() and not (openings == _OPEN).any()
+            if is_flat and (openings == _QUOTE).all():
+                attributes.put(name, rows, self.texts(items, "&", _unescaped).to_numpy())
+            elif is_flat and not (openings == _QUOTE).any():
+                attributes.put(name, rows, numbers_or_texts(self.texts(items)))
             else:
-                _put(current, key, value)
-        elif kind != "end":
-            raise elements.error(
-                f"expected a key with its value, not {step[kind or 0]!r}; check the quotes and brackets, "
-                "and that the file is whole.",
-                step.end(),
-            )
-        elif enclosing:
-            raise elements.error(
-                f"the file ends inside {enclosing[-1][1]!r}; get a whole copy, or add a bracket.",
-                step.start(),
-            )
-    if graph is None:
-        raise elements.error("there is no 'graph [ ... ]' in this file; check its format.", 0)
-    return graph
+                by_row: dict[int, Any] = {}
+                for row, value in zip(rows.tolist(), self.values(items), strict=True):
+                    _put(by_row, row, value)
+                attributes.put(name, np.array(list(by_row)), objects(by_row.values()))
+        return attributes.columns()
+
+    def values(self, items: Ints) -> list[Any]:
+        """Read items of any kinds. A list of the file is a dictionary."""
+        return self._values(items, self._nested if (self.openings(items) == _OPEN).any() else {})
+
+    def _values(self, items: Ints, lists: dict[int, Any]) -> list[Any]:
+        parts = (items.tolist(), self.openings(items).tolist(), self.texts(items, "&", _unescaped).to_list())
+        return [
+            lists[item]
+            if opening == _OPEN
+            else text
+            if opening == _QUOTE or not item
+            else number_or_text(text)
+            for item, opening, text in zip(*parts, strict=True)
+        ]
+
+    @cached_property
+    def _nested(self) -> dict[int, dict[str, Any]]:
+        """The content of each list that lies inside a node or an edge."""
+        parents, names = self.items.parents, ["", *self.number_of]
+        deep = np.flatnonzero(parents[parents[parents]])
+        lists: dict[int, dict[str, Any]] = defaultdict(dict)
+        entries = (parents[deep].tolist(), self.items.names[deep].tolist(), self._values(deep, lists))
+        for parent, name, value in zip(*entries, strict=True):
+            _put(lists[parent], names[name], value)
+        return lists
 
 
-def _put(values: dict[str, Any], key: str, value: Any) -> None:
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def _put(values: dict[Any, Any], key: Any, value: Any) -> None:
+    """A key that comes again makes a list."""
     if key not in values:
         values[key] = [] if value == "_networkx_list_start" else value
     elif isinstance(values[key], list):
@@ -96,13 +151,49 @@ def _put(values: dict[str, Any], key: str, value: Any) -> None:
         values[key] = [values[key], value]
 
 
-def _add(elements: Elements, kind: str, values: dict[str, Any], offset: int) -> None:
-    ids = [values.pop(key, None) for key in (("id",) if kind == "node" else ("source", "target"))]
-    if any(isinstance(each, list | dict) for each in ids):
-        raise elements.error(f"the {kind} must have one number for each id; check its brackets.", offset)
-    if kind == "node":
-        # An isolated node needs no id.
-        node = f"node {len(elements.position_of) + 1}" if ids[0] is None else ids[0]
-        elements.of_nodes.update(elements.add_node(node, offset), values)
-    else:
-        elements.of_edges.update(elements.add_edge(ids[0], ids[1], offset), values)
+@inline
+def _after_gap(text: Array, at: int) -> int:
+    """Skip spaces and comments."""
+    while at < text.size and (text[np.uint64(at)] <= _SPACE or text[np.uint64(at)] == _HASH):
+        if text[np.uint64(at)] == _HASH:
+            while text[at] != _LF and text[at] != _CR:
+                at += 1
+        at += 1
+    return at
+
+
+@inline
+def _after_run(text: Array, at: int, kind: int) -> int:
+    while _KINDS[text[np.uint64(at)]] >= kind:
+        at += 1
+    return at
+
+
+@tight_kernel
+def _scan(text: Array, items: Items, names: Names) -> tuple[int, int, int]:
+    """Note each key with its value, in text that ends with a line feed."""
+    at, n_items, parent, depth = _after_gap(text, 0), 1, 0, 0
+    while at < text.size:
+        if depth and text[np.uint64(at)] == _CLOSE:
+            at, parent, depth = _after_gap(text, at + 1), np.int64(items.parents[parent]), depth - 1
+            continue
+        key, key_end = at, _after_run(text, at, _IN_KEY)
+        at = _after_gap(text, key_end)
+        if _KINDS[text[np.uint64(key)]] != _STARTS_KEY or at == text.size:
+            return n_items, _NO_PAIR, key
+        opening = text[np.uint64(at)]
+        start = end = at + ((opening == _OPEN) | (opening == _QUOTE))
+        if opening != _OPEN:
+            end = next_byte(text, start, _QUOTE) if opening == _QUOTE else _after_run(text, start, _SIGN)
+        if opening == _CLOSE or end == text.size:
+            return n_items, _NO_PAIR, key
+        if n_items == items.names.size:
+            return n_items, NO_ROOM, key
+        name = number_name(names, text, key, key_end, 0)
+        put_item(items, n_items, parent, name, start, end)
+        if opening == _OPEN:
+            parent, depth = n_items, depth + 1
+        if depth > MAX_DEPTH or not name:
+            return n_items, TOO_DEEP if name else TOO_MANY_NAMES, key
+        at, n_items = _after_gap(text, end + (opening == _QUOTE)), n_items + 1
+    return n_items, _UNCLOSED if depth else 0, text.size - 1

@@ -8,7 +8,8 @@ _HARMLESS = r"^'*(?:[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|[+-]|@
 
 
 def _would_run(texts: pl.Series) -> pl.Series:
-    return (texts.str.contains(_RUNS) & ~texts.str.contains(_HARMLESS)).fill_null(False)
+    signed = texts.str.contains(_RUNS).fill_null(False)
+    return signed & ~texts.str.contains(_HARMLESS) if signed.any() else signed
 
 
 def guard(texts: pl.Series) -> tuple[pl.Series, list[str]]:

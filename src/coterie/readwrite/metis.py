@@ -30,10 +30,8 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
 
     degrees = n_words // step
     sources: Array = np.repeat(np.arange(len(body), dtype=np.uint32), degrees)
-    firsts = body.starts + body.widths - n_words - step * (np.cumsum(degrees) - degrees)
-    words = np.arange(0, step * sources.size, step)
-    words += np.repeat(firsts, degrees)
-    targets = body.positions(words, n_nodes)
+    words = body.words_from(min(n_leading, len(file.data)), step)
+    targets = body.positions(words, n_nodes).astype(np.uint32)
     weights = body.reals(words + 1) if has_weights else None
     n_loops = int(np.count_nonzero(sources == targets))
     # METIS itself allows no loops, and other writers count one as an edge or as half of one.
@@ -44,8 +42,10 @@ def read_metis(file: Source, options: ReadOptions) -> Graph:
             f"the file ends after {len(body):,} of {n_nodes:,} nodes; get a whole copy.", len(header)
         )
     indptr = np.append(0, np.pad(degrees, (0, n_nodes - len(body))).cumsum())
-    if not Csr.of(indptr, targets, UNIT_WEIGHTS if weights is None else weights).transposed().is_symmetric():
-        _check_symmetry(body, n_nodes, sources.astype(np.int64), targets, weights)
+    rows = Csr.of(indptr, targets, UNIT_WEIGHTS if weights is None else weights)
+    # Most files list the neighbours in order. A transposition puts the others in order.
+    if not (rows.is_symmetric() or rows.transposed().is_symmetric()):
+        _check_symmetry(body, n_nodes, sources.astype(np.int64), targets.astype(np.int64), weights)
     if not is_complete:
         raise header.error(
             f"the header declares {n_edges:,} edges and the file holds {(sources.size + n_loops) // 2:,}; "

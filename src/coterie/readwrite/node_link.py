@@ -1,15 +1,23 @@
 """JSON with a list of nodes and a list of links, from networkx, D3, Cytoscape, vis.js or graphology."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from coterie.core.arrays import Array, objects
+from coterie.core.errors import InputError
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
+from coterie.interop.attributes import columns_of, keys_of
 from coterie.interop.columns import ReadOptions
-from coterie.readwrite.elements import Elements
+from coterie.readwrite.elements import Attributes, Elements, narrowed
 from coterie.readwrite.source import Source
 from coterie.readwrite.values import parse_json, tuples_for_lists
 
 _NAMES = ("name", "label")
+_WRAPPERS = ("data", "attributes")
 
 
 def read_node_link(file: Source, options: ReadOptions) -> Graph:
@@ -21,37 +29,24 @@ def read_node_link(file: Source, options: ReadOptions) -> Graph:
     key = next((key for key in ("links", "edges") if isinstance(lists, dict) and key in lists), None)
     if key is None:
         raise file.error("this JSON has no list 'links' or 'edges'; export the graph in node-link form.")
-    nodes, links = _items(lists.get("nodes", []), "nodes", file), _items(lists[key], key, file)
-    elements = Elements(
-        file, lambda mark: f"{file.name}, {f'{key}[{mark}]' if mark >= 0 else f'nodes[{~mark}]'}"
-    )
-    source, target = ("from", "to") if links and "source" not in links[0] else ("source", "target")
-    for row, link in enumerate(links):
-        elements.add_edge(link.pop(source, None), link.pop(target, None), row)
-        if link:
-            elements.of_edges.update(row, link)
-    elements.sources, elements.targets = (
-        _labels(elements.sources, elements),
-        _labels(elements.targets, elements),
-    )
+    of_nodes, n_nodes = _columns(lists.get("nodes", []), "nodes", file)
+    of_links, n_links = _columns(lists[key], key, file)
+    node_place, link_place = (partial(_place, file, name) for name in ("nodes", key))
+    roles = ("source", "target") if "source" in of_links else ("from", "to")
+    sources, targets = (_labels(of_links.pop(role, np.full(n_links, None)), link_place) for role in roles)
 
-    ends = {*elements.sources, *elements.targets} - {None}
-    id_key = _id_key(nodes, ends)
-    ids = (
-        _labels([node.pop(id_key, None) for node in nodes], elements, of_nodes=True)
-        if id_key
-        else range(len(nodes))
-    )
-    for row, node in enumerate(ids if "nodes" in lists else Nodes.sorted_from(ends)):
-        elements.add_node(node, ~row)
-    if not ends <= elements.position_of.keys():  # Such as "1" for the node 1.
-        node_of = {str(node): node for node in elements.position_of}
-        respelled = {end: node_of.get(str(end), end) for end in ends - elements.position_of.keys()}
-        for listed in (elements.sources, elements.targets):
-            listed[:] = map(respelled.get, listed, listed)
-    for row, attributes in enumerate(nodes):
-        elements.of_nodes.update(row, attributes)
-    return elements.graph(
+    ends = {*sources.tolist(), *targets.tolist()} - {None}
+    id_key = _id_key(of_nodes, n_nodes, ends)
+    ids = _labels(of_nodes.pop(id_key), node_place) if id_key else np.arange(n_nodes)
+    if "nodes" not in lists:
+        ids = Nodes.sorted_from(ends).array
+    if strangers := ends.difference(ids.tolist()):  # Such as "1" for the node 1.
+        node_of = {str(node): node for node in ids.tolist()}
+        respelled = {end: node_of.get(str(end), end) for end in strangers}
+        sources, targets = (
+            objects([respelled.get(end, end) for end in each.tolist()]) for each in (sources, targets)
+        )
+    return Elements(ids, (sources, targets), of_nodes, of_links, node_place, link_place, []).graph(
         options,
         _is_directed(document, lists, options),
         named_by=() if id_key else ("id", *_NAMES),
@@ -60,29 +55,40 @@ def read_node_link(file: Source, options: ReadOptions) -> Graph:
     )
 
 
-def _items(listed: Any, key: str, file: Source) -> list[dict[str, Any]]:
-    """Return a flat dictionary for each node or link."""
+def _place(file: Source, key: str, row: int) -> str:
+    return f"{file.name}, {key}[{row}]"
+
+
+def _columns(listed: Any, key: str, file: Source) -> tuple[dict[str, Array], int]:
+    """Return an array for each key of the nodes or links, and how many of those there are."""
     if isinstance(listed, dict) and key == "nodes":  # The JSON Graph Format lists nodes by their ids.
         listed = [item | {"id": node} if isinstance(item, dict) else item for node, item in listed.items()]
     if not isinstance(listed, list):
         raise file.error(f"{key!r} must be a list; export the graph in node-link form.")
-    for row, item in enumerate(listed):
-        if isinstance(item, dict):
-            for wrapper in ("data", "attributes"):
-                if isinstance(item.get(wrapper), dict):
-                    item = listed[row] = item.pop(wrapper) | item
-        elif key == "nodes":
-            listed[row] = {"id": item}
-        elif isinstance(item, list) and len(item) in (2, 3):
-            listed[row] = dict(zip(("source", "target", "weight"), item, strict=False))
-        else:
-            raise file.error(f"{key}[{row}] must have a source and a target; correct it.")
-    return listed
+    names = keys_of(listed) if set(map(type, listed)) == {dict} else None
+    if names is None or not names.keys().isdisjoint(_WRAPPERS):
+        listed = [_flat(item, key, row, file) for row, item in enumerate(listed)]
+        names = keys_of(listed)
+    Attributes(file, len(listed)).check_room(len(names))
+    return {name: narrowed(column) for name, column in columns_of(listed, names).items()}, len(listed)
 
 
-def _labels(ids: list[Any], elements: Elements, *, of_nodes: bool = False) -> list[Any]:
+def _flat(item: Any, key: str, row: int, file: Source) -> dict[str, Any]:
+    if isinstance(item, dict):
+        for wrapper in _WRAPPERS:
+            if isinstance(item.get(wrapper), dict):
+                item = item.pop(wrapper) | item
+        return item
+    if key == "nodes":
+        return {"id": item}
+    if isinstance(item, list) and len(item) in (2, 3):
+        return dict(zip(("source", "target", "weight"), item, strict=False))
+    raise file.error(f"{key}[{row}] must have a source and a target; correct it.")
+
+
+def _labels(ids: Array, place: Callable[[int], str]) -> Array:
     """Make ids hashable: a list is a tuple, and D3 puts the whole node where its id was."""
-    if not {list, dict} & set(map(type, ids)):
+    if ids.dtype != object or not {list, dict} & set(map(type, ids)):
         return ids
     labels = [
         tuples_for_lists(each.get("id", each.get("index")) if isinstance(each, dict) else each)
@@ -92,25 +98,23 @@ def _labels(ids: list[Any], elements: Elements, *, of_nodes: bool = False) -> li
         try:
             hash(label)
         except TypeError:
-            raise elements.error(
-                "an id must be text, a number or a list of them.", ~row if of_nodes else row
-            ) from None
-    return labels
+            raise InputError(f"{place(row)}: an id must be text, a number or a list of them.") from None
+    return narrowed(objects(labels))
 
 
-def _id_key(nodes: list[dict[str, Any]], ends: set[Any]) -> str | None:
+def _id_key(of_nodes: dict[str, Array], n_nodes: int, ends: set[Any]) -> str | None:
     """Return the key that links refer to, or None if they refer to positions in the list of nodes."""
-    present = [key for key in ("id", "key", *_NAMES) if nodes and key in nodes[0]]
-    are_positions = ends <= set(range(len(nodes)))
+    present = [key for key in ("id", "key", *_NAMES) if key in of_nodes and of_nodes[key][0] is not None]
+    are_positions = not ends.difference(range(n_nodes))
     for key in present:
-        values = {value for node in nodes if isinstance(value := node.get(key), str | int | float)}
+        values = {value for value in of_nodes[key].tolist() if not isinstance(value, list | dict)}
         if (ends <= values or set(map(str, ends)) <= set(map(str, values))) and not (
             are_positions and key in _NAMES
         ):
             return key
     # Numbers that are partly ids are ids with a fault, not positions.
-    has_integer_ids = "id" in present and str(nodes[0]["id"]).isdecimal()
-    are_positions = are_positions or set(map(str, ends)) <= set(map(str, range(len(nodes))))
+    has_integer_ids = "id" in present and str(of_nodes["id"][0]).isdecimal()
+    are_positions = are_positions or set(map(str, ends)) <= set(map(str, range(n_nodes)))
     return None if not present or (are_positions and not has_integer_ids) else present[0]
 
 

@@ -1,6 +1,7 @@
 """Pajek networks and projects. networkx's reader misreads lists of arcs, and two-mode files."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Floats, Ints
+from coterie.core.arrays import Array, Floats, Ints, objects
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.records import Records
 from coterie.interop.columns import ReadOptions
@@ -20,11 +21,7 @@ from coterie.readwrite.words import Lines, distinct_entries
 MAX_SECTIONS = 10_000
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_VERTEX = (
-    r'^\S+\s*(?P<label>"[^"]*"|\S+)?\s*'
-    + "".join(rf"(?:(?P<{axis}>{_NUMBER})(?:\s+|$))?" for axis in "xyz")
-    + r"(?P<rest>.*)"
-)
+_COORDINATES = "^" + "".join(rf"(?:(?P<{axis}>{_NUMBER})(?:\s+|$))?" for axis in "xyz") + r"(?P<rest>.*)"
 _SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
 _NODE_VALUES = ("partition", "vector")
 _IGNORED = ("permutation", "cluster", "hierarchy")
@@ -85,7 +82,7 @@ def read_pajek(file: Source, options: ReadOptions) -> Graph:
     directed = bool(one_way.any()) if one_way.size else any(part.one_way for part in parts)
     if options.directed is not False:
         records = with_arcs_each_way(records, one_way, notes)
-    nodes = name_nodes(range(1, n_nodes + 1), attributes, ["label"], notes)
+    nodes = name_nodes(np.arange(1, n_nodes + 1), attributes, ["label"], notes)
     weight = OWN_WEIGHTS if OWN_WEIGHTS in records.columns else None
     return Graph(nodes, records, directed, weight, False, attributes, tuple(notes))
 
@@ -102,28 +99,39 @@ def _sections(lines: Lines) -> Iterator[_Section]:
 def _vertices(body: Lines, n_nodes: int) -> dict[str, Array]:
     """Read each line's number, label, coordinates, shape and pairs of a name and a value."""
     rows = body.positions(body.starts, n_nodes)
-    body.require(pl.Series(rows).is_first_distinct().to_numpy(), "a vertex that is not listed yet")
-    body.require(~body.texts.str.contains(r'^\S+\s+"[^"]*$').to_numpy(), "a label with a closing quote")
-    parts = body.texts.str.extract_groups(_VERTEX).struct.unnest()
-    attributes = Attributes()
-    for name in ("label", "x", "y", "z"):
-        values = parts[name].cast(pl.Float64) if name != "label" else _unquoted(parts[name])
-        if values.null_count() < len(values):
-            attributes.extend(name, rows[values.is_not_null().to_numpy()], values.drop_nulls().to_list())
-    has_more = parts["rest"] != ""
-    for row, rest in zip(
-        rows[has_more.to_numpy()].tolist(), parts["rest"].filter(has_more).to_list(), strict=True
-    ):
+    if np.bincount(rows).max(initial=0) > 1:
+        body.require(pl.Series(rows).is_first_distinct().to_numpy(), "a vertex that is not listed yet")
+    attributes = Attributes(body.file, n_nodes)
+    labels, rests = _labels(body)
+    if (named := labels.is_not_null().to_numpy()).any():
+        attributes.put("label", rows[named], labels.drop_nulls().to_numpy())
+    rows, parts = rows[(rests != "").to_numpy()], rests.filter(rests != "").str.extract_groups(_COORDINATES)
+    for axis in "xyz":
+        if (values := parts.struct[axis].cast(pl.Float64)).count():
+            attributes.put(axis, rows[values.is_not_null().to_numpy()], values.drop_nulls().to_numpy())
+    rests, by_name = parts.struct["rest"], defaultdict[str, dict[int, object]](dict)
+    for row, rest in zip(rows[(rests != "").to_numpy()].tolist(), rests.filter(rests != ""), strict=True):
         words = [quoted or bare for quoted, bare in _WORD.findall(rest)]
         if words and words[0].lower() in _SHAPES:
             words.insert(0, "shape")
         for name, word in zip(words[::2], words[1::2], strict=False):
-            attributes.set(name, row, number_or_text(word))
-    return attributes.columns(n_nodes, body.file)
+            by_name[name][row] = number_or_text(word)
+    for name, by_row in by_name.items():
+        attributes.put(name, np.array(list(by_row)), objects(by_row.values()))
+    return attributes.columns()
 
 
-def _unquoted(labels: pl.Series) -> pl.Series:
-    return labels.str.strip_prefix('"').str.strip_suffix('"').str.replace_all("&#34;", '"', literal=True)
+def _labels(body: Lines) -> tuple[pl.Series, pl.Series]:
+    """Return the label after each vertex's number, or null, and the rest of its line."""
+    after = body.texts.str.strip_chars_start("+0123456789").str.strip_chars_start()
+    _, labels, rests = after.str.splitn('"', 3).struct.unnest()
+    quoted = after.str.starts_with('"')
+    body.require((~quoted | rests.is_not_null()).to_numpy(), "a label with a closing quote")
+    if not quoted.all():
+        words, others = after.str.replace(r"\s", " ").str.splitn(" ", 2).struct.unnest()
+        labels = labels.zip_with(quoted, words.replace("", None))
+        rests = rests.zip_with(quoted, others.fill_null(""))
+    return labels.str.replace_all("&#34;", '"', literal=True), rests.str.strip_chars_start()
 
 
 def _links(section: _Section, n_nodes: int, n_first: int, options: ReadOptions) -> _Links:
@@ -191,7 +199,8 @@ def _matrix(section: _Section, n_nodes: int, n_first: int, options: ReadOptions)
 def _joined(parts: list[_Links]) -> tuple[Records, Array]:
     sizes = [part.sources.size for part in parts]
     sources, targets, weights = (
-        np.concatenate([np.empty(0, np.int64), *(part[at] for part in parts)]) for at in range(3)
+        np.concatenate([np.empty(0, kind), *(part[at] for part in parts)], dtype=kind, casting="unsafe")
+        for at, kind in enumerate((np.uint32, np.uint32, np.float64))
     )
     columns = {} if np.isnan(weights).all() else {OWN_WEIGHTS: np.nan_to_num(weights, nan=1)}
     if any(part.relations is not None for part in parts):

@@ -14,7 +14,6 @@ from coterie.core.errors import InputError
 from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
 from coterie.interop.labels import number_labels, typed_labels
-from coterie.readwrite.delimited import utf8_lines
 from coterie.readwrite.fields import NO_COMMENTS, Cursor, Dialect, read_blocks
 from coterie.readwrite.guard import unguard
 from coterie.readwrite.source import Source
@@ -102,7 +101,7 @@ def find_separator(file: Source, *, spaces: bool) -> str:
 def split_rows(file: Source, separator: str, *, quotes: bool = True, verbatim: bool = False) -> Rows:
     """Split a file. Unless `verbatim`, cells without quotes are trimmed and comments left out."""
     check_delimiter(separator)
-    data = utf8_lines(file)
+    data = file.utf8()
     dialect = Dialect(separator, NO_COMMENTS, quotes=quotes, trims=not verbatim, ragged=True)
     cells, shapes = [], []
     for block in read_blocks(data, dialect, Cursor()):

@@ -81,12 +81,23 @@ class Source:
                 len(error.object[: error.end].splitlines()),
             ) from None
 
+    def utf8(self) -> bytes:
+        """Return the text as UTF-8 that ends with a line feed, for a kernel to scan."""
+        data = self.data
+        if self.encoding or not data.isascii():
+            data = self.text().replace("\ufeff", "").encode()  # Joining files leaves byte order marks inside.
+        return data if data.endswith(b"\n") else data + b"\n"
+
     def place(self, line: int | None = None) -> str:
         return self.name if line is None else f"{self.name}, line {line}"
 
     def error(self, message: str, line: int | None = None) -> InputError:
         """Return the error "edges.csv, line 7: `message`"."""
         return InputError(f"{self.place(line)}: {message}")
+
+
+def count_line_ends(text: bytes) -> int:
+    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
 
 
 def open_source(path: PathLike, encoding: str | None = None) -> Source:

@@ -12,7 +12,6 @@ from coterie.core.errors import InputError
 from coterie.core.nodes import MAX_NODES, Nodes
 from coterie.interop.columns import ReadOptions
 from coterie.interop.matrices import graph_from_entries
-from coterie.readwrite.delimited import utf8_lines
 from coterie.readwrite.source import Source
 from coterie.readwrite.word_scan import Scan
 
@@ -33,7 +32,7 @@ class Lines:
 
     @classmethod
     def of(cls, file: Source) -> "Lines":
-        scan = Scan.of(utf8_lines(file))
+        scan = Scan.of(file.utf8())
         numbers = np.arange(1, scan.offsets.size + 1)
         return cls(file, scan, scan.offsets, scan.starts[:-1], np.diff(scan.starts), numbers)
 
@@ -77,8 +76,15 @@ class Lines:
     @cached_property
     def words(self) -> Ints:
         """The numbers of all words, in order."""
-        shifts = self.starts - (np.cumsum(self.widths) - self.widths)
-        return np.repeat(shifts, self.widths) + np.arange(self.widths.sum())
+        return self.words_from(0, 1)
+
+    def words_from(self, first: int, step: int) -> Ints:
+        """Return the number of every `step`th word of each line from its `first`; a line has whole steps."""
+        counts = (self.widths - first) // step
+        shifts = self.starts + first - step * (np.cumsum(counts) - counts)
+        if counts.size and (shifts == shifts[0]).all():  # No word lies between the lines.
+            return np.arange(shifts[0], shifts[0] + step * counts.sum(), step)
+        return np.repeat(shifts, counts) + np.arange(0, step * counts.sum(), step)
 
     def are_whole(self, picked: Array) -> Flags:
         """Tell which words are plain whole numbers."""
@@ -100,8 +106,8 @@ class Lines:
     def positions(self, picked: Array, n_nodes: int) -> Array:
         """Read words as numbers of nodes from 1, and return them counted from 0."""
         numbers = self._values(picked, np.int64, 0)
-        self._check((numbers >= 1) & (numbers <= n_nodes), picked, f"a node's number from 1 to {n_nodes:,}")
         numbers -= 1
+        self._check(numbers.view(np.uint64) < n_nodes, picked, f"a node's number from 1 to {n_nodes:,}")
         return numbers
 
     def reals(self, picked: Array) -> Floats:
@@ -111,9 +117,9 @@ class Lines:
 
     def _values(self, picked: Array, dtype: type, if_wrong: float) -> Array:
         codes = self.scan.codes.take(picked)
-        others = np.flatnonzero(codes < 0)
         values: Array = codes.astype(dtype, copy=False)
-        if others.size:
+        if codes.min(initial=0) < 0:
+            others = np.flatnonzero(codes < 0)
             read = self.spellings(picked[others]).cast(pl.Series(values[:0]).dtype, strict=False)
             values[others] = read.fill_null(if_wrong).to_numpy()
         return values
