@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 MAX_NODES = 2**31 - 1
+MANY_LABELS = 5000  # Python numbers fewer in less time than Polars takes to start on them.
+_TABLE_SLOTS_A_LABEL = 4
 
 
 def plain_integers(labels: Collection[Any]) -> Ints | None:
@@ -124,7 +126,8 @@ class Nodes(Sequence[Any]):
             return np.arange(len(self))
         if isinstance(labels, Nodes):
             labels = labels.array
-        if self._ascending:  # Spares building a dictionary of every node.
+        # Integers need no dictionary of every node. Without order, one pays only over many small calls.
+        if self._ascending or (self.array.dtype == np.int64 and len(labels) >= len(self) > 0):
             is_array = isinstance(labels, np.ndarray) and labels.dtype == np.int64
             integers: Any = labels if is_array else plain_integers(labels)
             if integers is not None:
@@ -135,8 +138,21 @@ class Nodes(Sequence[Any]):
             raise InputError(f"Node labels must be hashable, such as text or tuples ({error}).") from None
 
     def _find_integers(self, labels: Ints) -> Ints:
-        gapless = self[-1] - self[0] == len(self) - 1
-        guess = labels - self.array[0] if gapless else np.searchsorted(self.array, labels)
+        lowest, highest = (
+            (self[0], self[-1]) if self._ascending else (int(self.array.min()), int(self.array.max()))
+        )
+        span = highest - lowest + 1
+        if self._ascending and span == len(self):
+            guess = labels - lowest
+        elif span <= _TABLE_SLOTS_A_LABEL * labels.size:
+            table = np.zeros(span, np.int64)
+            table[self.array - lowest] = np.arange(len(self))
+            guess = table.take(labels - lowest, mode="clip")
+        elif self._ascending:
+            guess = np.searchsorted(self.array, labels)
+        else:
+            order = np.argsort(self.array)
+            guess = order.take(np.searchsorted(self.array[order], labels), mode="clip")
         return np.where(self.array.take(guess, mode="clip") == labels, guess, -1)
 
     def positions(self, labels: Collection[Any]) -> Ids:

@@ -60,9 +60,13 @@ def _is_matrix(frame: "pd.DataFrame") -> bool:
 
 
 def _series(name: str, cells: "pd.Series[Any]") -> pl.Series:
-    """Convert a column without PyArrow, keeping mixed and tuple labels as they are."""
+    """Convert a column without needing PyArrow, keeping mixed and tuple labels as they are."""
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
         return pl.Series(name, cells.to_numpy())
+    if cells.dtype.name == "category" and not cells.hasnans:
+        return _series(name, cells.cat.categories.to_series()).gather(cells.cat.codes.to_numpy())
+    if getattr(cells.dtype, "storage", None) == "pyarrow" and cells.dtype.name in ("str", "string"):
+        return pl.Series(name, cells)
     values = cells.astype(object).to_numpy(na_value=None).tolist()
     kinds = set(map(type, values)) - {type(None)}
     plain = len(kinds) == 1 and kinds <= {str, int, float, bool}

@@ -11,7 +11,7 @@ import polars as pl
 from coterie.core.arrays import Array, Ids, frozen
 from coterie.core.errors import counted
 from coterie.core.jit import tight_kernel
-from coterie.core.nodes import Nodes
+from coterie.core.nodes import MANY_LABELS, Nodes
 from coterie.core.workers import spans
 from coterie.kernels.intrinsics import prefetch
 
@@ -42,7 +42,8 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     types = {column.dtype for column in columns if len(column)}
     if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
         return _number_integers([column.cast(pl.Int64) for column in columns])
-    if types and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
+    are_many = sum(map(len, columns)) >= MANY_LABELS
+    if are_many and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
         return _number_by_hash([column.cast(pl.String) for column in columns])
     listed = [column.to_list() for column in columns]
     nodes = Nodes.sorted_from(chain.from_iterable(listed))

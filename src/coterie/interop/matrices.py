@@ -64,7 +64,7 @@ def from_array(source: Array, _weight: str | None) -> Graph:
     array = np.asarray(source.filled(0) if hasattr(source, "filled") else source)
     numeric = array.dtype.kind in "biufc"
     if not numeric or (array.ndim == 1 and not array.size):
-        return from_pairs(array.tolist() if array.ndim else [array.item()])
+        return from_pairs(array if array.ndim else [array.item()])
     if array.ndim != 2 or array.shape[0] == array.shape[1]:
         return graph_from_dense(array)
     ends = array[:, :2]

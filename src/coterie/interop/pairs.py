@@ -1,17 +1,17 @@
 """Lists of pairs or triples."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from coterie.core.arrays import objects
+from coterie.core.arrays import Ids, objects
 from coterie.core.convert import is_table
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
-from coterie.core.nodes import Nodes, is_missing
+from coterie.core.nodes import MANY_LABELS, Nodes, is_missing
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of
 
@@ -27,23 +27,17 @@ def from_pairs(
     check_duplicates(duplicates)
     if is_table(edges) or not isinstance(edges, Iterable):
         raise InputError("Edges here are pairs or triples; pass a table or a path to as_graph.")
-    rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
-    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2, 3}):
-        rows = [_checked_edge(row, position) for position, row in enumerate(rows)]
-    sources, targets = (list(map(itemgetter(end), rows)) for end in (0, 1))
-    labels = Nodes.sorted_from(chain(sources, targets, nodes))
-    if labels.array.dtype == object and any(map(is_missing, labels)):
-        _refuse_missing_ends(sources, targets)
+    sources, targets, extras = _fields(edges)
+    labels, ends = _numbered(sources, targets, list(nodes))
     columns = {}
-    if 3 in set(map(len, rows)):
-        extras = [row[2] if len(row) == 3 else None for row in rows]
+    if extras is not None:
         if any(issubclass(kind, Mapping) for kind in set(map(type, extras))):
             columns = columns_of(
                 [extra if isinstance(extra, Mapping) else {OWN_WEIGHTS: extra} for extra in extras]
             )
         else:
             columns = {OWN_WEIGHTS: objects(extras)}
-    records = Records(labels.positions(sources), labels.positions(targets), columns)
+    records = Records(ends[0], ends[1], columns)
     return Graph(
         labels, records, directed, OWN_WEIGHTS if OWN_WEIGHTS in columns else None, duplicates == "sum"
     )
@@ -53,6 +47,35 @@ def from_iterable(edges: Iterable[Sequence[Any]], _weight: str | None) -> Graph:
     if isinstance(edges, Mapping):
         raise InputError("A mapping is not a list of edges; pass pairs such as [('a', 'b'), ('b', 'c')].")
     return from_pairs(edges)
+
+
+def _fields(edges: Iterable[Sequence[Any]]) -> tuple[list[Any], list[Any], list[Any] | None]:
+    """Return the sources, the targets and, if any edge has one, the third entries."""
+    if isinstance(edges, np.ndarray) and edges.ndim == 2 and edges.shape[1] in (2, 3):
+        sources, targets, *extras = edges.T.tolist()
+        return sources, targets, extras[0] if extras and sources else None
+    rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    if not (set(map(type, rows)) <= {tuple, list} and (widths := set(map(len, rows))) <= {2, 3}):
+        rows = [_checked_edge(row, position) for position, row in enumerate(rows)]
+        widths = set(map(len, rows))
+    thirds = [row[2] if len(row) == 3 else None for row in rows] if 3 in widths else None
+    return [row[0] for row in rows], [row[1] for row in rows], thirds
+
+
+def _numbered(*columns: list[Any]) -> tuple[Nodes, list[Ids]]:
+    """Sort the labels of sources, targets and further nodes, and return the positions of the first two."""
+    if len(columns[0]) >= MANY_LABELS and (kinds := set(map(type, chain(*columns)))) in ({int}, {str}):
+        import polars as pl
+
+        from coterie.interop.labels import number_labels
+
+        dtype = pl.Int64 if kinds == {int} else pl.String
+        with suppress(OverflowError, TypeError, UnicodeError):  # Python holds more than those types do.
+            return number_labels(*(pl.Series(column, dtype=dtype) for column in columns))
+    labels = Nodes.sorted_from(chain(*columns))
+    if labels.array.dtype == object and any(map(is_missing, labels)):
+        _refuse_missing_ends(*columns[:2])
+    return labels, list(map(labels.positions, columns[:2]))
 
 
 def _refuse_missing_ends(sources: list[Any], targets: list[Any]) -> None:
