@@ -88,11 +88,13 @@ def reading(graph, suffix, folder, alone):
     path = Path(folder, f"graph.{suffix}")
     write_graph(graph, path)
     others = [
-        Contender(name, lambda _, read=read: read(str(path)), limit=PEER_SECONDS)
+        Contender(
+            name, lambda _, read=read: read(str(path)), limit=PEER_SECONDS if name == "networkx" else None
+        )
         for name, read in ({} if alone else peers(suffix)).items()
     ]
     ours = Contender("coterie", lambda _: read_graph(path), lambda found: found.n_edges / graph.n_edges)
-    return f".{suffix}, {path.stat().st_size / 1e6:.0f} MB", compare([ours, *others], repeats=1)
+    return f".{suffix}, {path.stat().st_size / 1e6:.0f} MB", compare([ours, *others])
 
 
 def results(graph, suffixes, folder):

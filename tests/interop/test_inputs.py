@@ -170,3 +170,34 @@ def test_a_null_of_pandas_weighs_one():
     graph = as_graph([(0, 1), (1, 2)], weight=pd.Series([None, 3], dtype="Int64"))
     assert graph.to_frame()["weight"].to_list() == [1, 3]
     assert "1 edge without one" in graph.notes[0]
+
+
+@pytest.mark.parametrize(
+    "label",
+    [int, lambda n: 3 * n - 7, lambda n: n * 10**12, lambda n: 2**63 + n, "é{}".format, "\ud800{}".format],
+    ids=["gapless", "close", "far apart", "huge", "text", "not UTF-8"],
+)
+def test_many_labels_are_numbered_as_python_would(label):
+    pairs = [
+        tuple(map(label, pair)) for pair in np.random.default_rng(0).integers(7000, size=(9000, 2)).tolist()
+    ]
+    graph = nx.MultiDiGraph(pairs)
+    for source, nodes, ends in ((pairs, sorted(graph), pairs), (graph, list(graph), list(graph.edges()))):
+        found = as_graph(source)
+        assert found.nodes == nodes
+        assert (
+            list(zip(*map(found.nodes.take, (found.records.sources, found.records.targets)), strict=True))
+            == ends
+        )
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string[python]", "string[pyarrow]", "category"])
+def test_every_kind_of_text_column_gives_the_same_graph(dtype):
+    rows = [[f"n{end}" for end in pair] for pair in np.random.default_rng(0).integers(900, size=(3000, 2))]
+    expected = sorted({tuple(sorted(pair)) for pair in rows})
+    frame = pd.DataFrame(rows, columns=["source", "target"]).astype(dtype)
+    assert (
+        sorted(as_graph(frame).to_frame().rows())
+        == sorted(as_graph(np.array(rows)).to_frame().rows())
+        == expected
+    )

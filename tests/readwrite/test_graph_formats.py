@@ -6,6 +6,7 @@ import json
 import random
 import re
 import tracemalloc
+from xml.etree import ElementTree
 
 import igraph
 import networkit
@@ -118,6 +119,19 @@ def test_other_attributes_are_kept():
     assert pajek.node_attributes["side"].tolist() == [1, 1, 2, 2]
     assert pajek.records.columns["relation"].tolist() == ["likes", "2"]
     assert read(SAMPLES["konect"], "konect").records.columns["time"].tolist() == [100, 200]
+
+
+def test_lists_flags_and_defaults_of_gexf():
+    graph = read(
+        """<gexf><graph><attributes class="node">
+        <attribute id="a" title="tags" type="listinteger"><default>[7]</default></attribute>
+        <attribute id="b" title="seen" type="boolean"/></attributes>
+        <node id="x"><attvalue for="a" value="[1, 2]"/><attvalue for="b" value="TRUE"/></node>
+        <node id="y"><attvalue for="a" value=""/></node><node id="z" start="2"/></graph></gexf>""",
+        "gexf",
+    )
+    expected = {"x": {"tags": [1, 2], "seen": True}, "y": {"tags": []}, "z": {"tags": [7], "start": 2}}
+    assert dict(graph.to_networkx().nodes(data=True)) == expected
 
 
 def write_json(graph, path):
@@ -303,6 +317,12 @@ BEYOND_LIMITS = {
     "deep GML": ("gml", "graph [ " + "a [ " * 10**6, "200 deep"),
     "deep JSON": ("json", '{"nodes":' + "[" * 10**6, "200 levels"),
     "attributes": ("gml", f"graph [ {SPARSE} ]", "attributes on 6,000 nodes"),
+    "names": ("gexf", "<gexf " + "".join(f'a{n}="" ' for n in range(20_000)) + "/>", "10,000 names"),
+    "nested values": (
+        "graphml",
+        "<graphml><graph>" + "<node><data>" * 90 + "x" * 10**6 + "</data></node>" * 90 + "</graph></graphml>",
+        "nested in one another",
+    ),
     "pajek": ("pajek", "*Vertices 2000000000\n*Edges\n1 2\n", "declares"),
     "sections": ("pajek", "*Vertices 2\n" + "*Edges\n" * 10**5, "sections"),
     "metis": ("metis", "4000000000 0\n", "declares"),
@@ -372,3 +392,40 @@ def test_damaged_files_are_read_or_refused(format):
             assert len(set(graph.nodes)) == graph.n_nodes > graph.csr.neighbors.max(initial=0) - 1.0
             assert all(len(values) == graph.n_nodes for values in graph.node_attributes.values())
     assert 20 < n_refused < 200
+
+
+XML_TEXTS = (
+    st.lists(
+        st.sampled_from([*"aé >/=\t\n\r-?]", "\r\n", "&amp;", "&#10;", "&#x1F600;", "&quot;"]), max_size=5
+    )
+    .map("".join)
+    .filter(lambda text: "]]>" not in text)
+)
+MARKUP = st.sampled_from(
+    ["", "<!-->-<node id='no'/>-->", "<![CDATA[<a>]]]]>", "<?p > <node ?>", "<b c='/>'>d</b >"]
+)
+
+
+@given(
+    XML_TEXTS, XML_TEXTS, MARKUP, st.sampled_from(["'\"{}'", '"\'{}"']), st.sampled_from(["", " ", "\r\n"])
+)
+def test_xml_is_cut_and_decoded_as_element_tree_does(name, value, markup, quoted, gap):
+    text = (
+        f'<graphml>{markup}<key id="k" attr.type="string"/><graph>'
+        f'<node mode="x" id{gap}={gap}{quoted.format(name)}{gap}>'
+        f'<data key="k"{gap}>{value}{markup}{value}</data{gap}></node><node id="z"{gap}/></graph></graphml>'
+    )
+    node, graph = ElementTree.fromstring(text).find("graph/node"), read(text, "graphml")
+    assert graph.nodes == [node.get("id"), "z"]
+    assert graph.node_attributes["k"].tolist() == ["".join(node.itertext()), None]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1", "UTF-16", "Shift_JIS"])
+def test_xml_in_the_encoding_that_it_declares(encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?><g:gexf><g:graph><g:node id="§1"/></g:graph></g:gexf>'
+    assert read_graph(io.BytesIO(text.encode(encoding)), format="gexf").nodes == ["§1"]
+
+
+def test_an_unknown_entity_is_refused_beside_an_outside_dtd():
+    with pytest.raises(InputError, match=r"&eacute;.* is not defined"):
+        read('<!DOCTYPE g SYSTEM "g.dtd"><graphml><graph><node id="&eacute;"/></graph></graphml>', "graphml")

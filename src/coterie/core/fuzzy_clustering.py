@@ -76,7 +76,7 @@ class FuzzyNodeClustering(NodeClustering):
         found = cls._on(graph, details)
         communities = _distinct(communities)[1]
         if strongest_only:
-            crisp = _strongest(nodes, communities, shares)
+            crisp: Array = _strongest(nodes, communities, shares)
         else:
             crisp = Groups.from_labels(nodes, len(found.nodes)).members
         crisp = crisp if listed is None else crisp[listed[crisp]]

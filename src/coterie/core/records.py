@@ -39,6 +39,8 @@ class Records:
 def weights_of(column: Array, describe: Callable[[int], str]) -> tuple[Floats, int]:
     """Read a column as finite weights, and count the missing values, which weigh 1."""
     if column.dtype == object:
+        if (weights := _numbers(column)) is not None and np.isfinite(weights).all():  # None would be NaN.
+            return weights, 0
         null = getattr(sys.modules.get("pandas"), "NA", None)
         missing = np.fromiter((value is None or value is null for value in column), bool, column.size)
     else:

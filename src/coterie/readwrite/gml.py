@@ -175,7 +175,7 @@ def _scan(text: Array, items: Items, names: Names) -> tuple[int, int, int]:
     at, n_items, parent, depth = _after_gap(text, 0), 1, 0, 0
     while at < text.size:
         if depth and text[np.uint64(at)] == _CLOSE:
-            at, parent, depth = _after_gap(text, at + 1), np.int64(items.parents[parent]), depth - 1
+            at, parent, depth = _after_gap(text, at + 1), int(items.parents[parent]), depth - 1
             continue
         key, key_end = at, _after_run(text, at, _IN_KEY)
         at = _after_gap(text, key_end)

@@ -104,7 +104,7 @@ def _labels(ids: Array, place: Callable[[int], str]) -> Array:
 
 def _id_key(of_nodes: dict[str, Array], n_nodes: int, ends: set[Any]) -> str | None:
     """Return the key that links refer to, or None if they refer to positions in the list of nodes."""
-    present = [key for key in ("id", "key", *_NAMES) if key in of_nodes and of_nodes[key][0] is not None]
+    present = [key for key in ("id", "key", *_NAMES) if key in of_nodes]
     are_positions = not ends.difference(range(n_nodes))
     for key in present:
         values = {value for value in of_nodes[key].tolist() if not isinstance(value, list | dict)}

@@ -198,10 +198,10 @@ def _matrix(section: _Section, n_nodes: int, n_first: int, options: ReadOptions)
 
 def _joined(parts: list[_Links]) -> tuple[Records, Array]:
     sizes = [part.sources.size for part in parts]
-    sources, targets, weights = (
-        np.concatenate([np.empty(0, kind), *(part[at] for part in parts)], dtype=kind, casting="unsafe")
-        for at, kind in enumerate((np.uint32, np.uint32, np.float64))
-    )
+    none = np.empty(0, np.uint32)
+    sources = np.concatenate([none, *(part.sources.astype(np.uint32) for part in parts)])
+    targets = np.concatenate([none, *(part.targets.astype(np.uint32) for part in parts)])
+    weights = np.concatenate([none, *(part.weights for part in parts)])
     columns = {} if np.isnan(weights).all() else {OWN_WEIGHTS: np.nan_to_num(weights, nan=1)}
     if any(part.relations is not None for part in parts):
         relations = (

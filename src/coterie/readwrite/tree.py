@@ -68,7 +68,9 @@ class Tree:
         text, room, fault = frozen(np.frombuffer(data, np.uint8)), len(data) // _BYTES_AN_ITEM + 2, NO_ROOM
         while fault == NO_ROOM:
             require_memory(_ITEM_SIZE * room, f"Reading {file.name}", "give the graph as a list of edges.")
-            items = Items(*(np.zeros(room, kind) for kind in (np.uint32, np.uint16, np.int64, np.int64)))
+            items = Items(
+                np.zeros(room, np.uint32), np.zeros(room, np.uint16), *np.zeros((2, room), np.int64)
+            )
             hashes, numbers = np.zeros(2**_SLOT_BITS, np.uint64), np.zeros(2**_SLOT_BITS, np.uint16)
             names = Names(hashes, numbers, np.zeros((MAX_NAMES + 1, 3), np.int64), secrets.randbits(62))
             (n_items, fault, at), room = scan(text, items, names), 2 * room
@@ -110,7 +112,7 @@ class Tree:
 
     def inside(
         self, owners: Ints, names: Iterable[str], check_count: Callable[[int], None]
-    ) -> Iterator[tuple[str, Ints, Ints]]:
+    ) -> Iterator[tuple[str, Array, Array]]:
         """Yield each of the names that is directly inside the owners, its items and their owners' rows."""
         row_of, is_wanted = np.full(self.items.parents.size, -1, np.int32), np.zeros(MAX_NAMES + 1, bool)
         row_of[owners] = np.arange(owners.size)

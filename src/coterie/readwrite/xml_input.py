@@ -207,7 +207,7 @@ def _scan(text: Array, items: Items, names: Names) -> tuple[int, int, int]:
             items.ends[parent] = at if parent else 0
             at, parent, depth = (
                 next_byte(text, at, _CLOSE),
-                np.int64(items.parents[parent]),
+                int(items.parents[parent]),
                 max(depth - 1, 0),
             )
         elif (sign == _BANG) | (sign == _QUERY):
