@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, tally_row
+from coterie.algorithms.multilevel.optimiser.fetching import fetch_rows
+from coterie.algorithms.multilevel.optimiser.level import Level, tally_row
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
 from coterie.core.arrays import NO_ID, Floats32, Ids, Ints, Offsets
 from coterie.core.jit import tight_kernel
@@ -98,7 +99,7 @@ def _write_rows(
     for part in range(first, end):
         n_keys = np.uint64(0)
         for position in range(grouping.bounds[part], grouping.bounds[part + 1]):
-            fetch_ahead(level, grouping.members, position)
+            fetch_rows(level, grouping.members, position, parts)
             n_keys = tally_row(level, grouping.members[position], parts, tally, n_keys)
         starts[part] = slot
         for key in range(n_keys):

@@ -6,11 +6,9 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats32, Ids, Offsets, frozen
 from coterie.core.jit import inline
-from coterie.kernels.intrinsics import pick, prefetch
+from coterie.kernels.intrinsics import pick
 from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import Tally, add
-
-_FAR, _NEAR = 12, 6  # How many nodes ahead to fetch a row's bounds, and the row itself.
 
 
 class Level(NamedTuple):
@@ -33,21 +31,6 @@ class Level(NamedTuple):
 @inline
 def weight_of(level: Level, arc: int) -> np.float32:
     return level.weights[arc] if level.weights.size else np.float32(1)
-
-
-@inline
-def fetch_ahead(level: Level, nodes: Ids, position: int) -> None:
-    """Start loading the rows of nodes that come soon."""
-    last = np.uint64(nodes.size - 1)
-    far = nodes[min(np.uint64(position + _FAR), last)]
-    prefetch(level.starts, far)
-    prefetch(level.ends, far)
-    arc = level.starts[nodes[min(np.uint64(position + _NEAR), last)]]
-    prefetch(level.neighbors, arc)
-    prefetch(level.neighbors, arc + np.uint64(16))
-    if level.weights.size:
-        prefetch(level.weights, arc)
-        prefetch(level.weights, arc + np.uint64(16))
 
 
 @inline

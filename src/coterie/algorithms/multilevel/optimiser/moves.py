@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
+from coterie.algorithms.multilevel.optimiser.fetching import fetch_communities, fetch_rows
 from coterie.algorithms.multilevel.optimiser.level import (
     Level,
-    fetch_ahead,
     list_row,
     sum_listed,
     tally_row,
@@ -171,7 +171,8 @@ def _find_moves(
     labels, tally, gained, n_arcs = partition.labels, scratch.tally, 0.0, np.uint64(0)
     spare = np.uint32(labels.size + (scratch.worker + 1) * _CACHE_LINE)
     for position in range(batch.size):
-        fetch_ahead(level, batch, position)
+        fetch_rows(level, batch, position, labels)
+        fetch_communities(level, batch, position, labels, objective, tally.sums)
         node = batch[position]
         own = labels[node]
         degree = level.ends[node] - level.starts[node]

@@ -14,6 +14,8 @@ from numba.extending import overload
 
 from coterie.core.arrays import Array, Floats, Ids
 
+INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+
 
 class Objective(Protocol):
     """The state of one partition of one level. Weights are those of `Level`."""
@@ -69,9 +71,7 @@ def _compiled_method(name: str, default: Any = None) -> Any:
     def in_python(objective: Objective, *arguments: Any) -> Any:
         return getattr(objective, name)(*arguments)
 
-    @overload(
-        in_python, strict=False, jit_options={"forceinline": True, "error_model": "numpy", "_nrt": False}
-    )
+    @overload(in_python, strict=False, jit_options=INLINED)
     def _(objective: Any, *_arguments: Any) -> Any:
         return getattr(objective.instance_class, name, default)
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
 from coterie.algorithms.multilevel.optimiser.contraction import Grouping
-from coterie.algorithms.multilevel.optimiser.level import Level, fetch_ahead, weight_of, weight_to
+from coterie.algorithms.multilevel.optimiser.fetching import fetch_rows
+from coterie.algorithms.multilevel.optimiser.level import Level, weight_of, weight_to
 from coterie.algorithms.multilevel.optimiser.objective import Objective, depart, move, score
 from coterie.algorithms.multilevel.optimiser.team import Scratch, Team
 from coterie.core.arrays import Array, Flags, Floats32, Ids, Ints
@@ -132,7 +133,7 @@ def _merge(
     for community in range(np.uint32(first_community), np.uint32(end_community)):
         first, end = communities.bounds[community], communities.bounds[community + 1]
         for seat in range(first, end):
-            fetch_ahead(level, members, seat)
+            fetch_rows(level, members, seat, parts.of_node)
             if parts.joined[seat]:
                 continue
             n_keys = _tally_parts(level, members[seat], seat, first, end, parts, scratch)

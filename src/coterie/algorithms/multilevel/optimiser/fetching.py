@@ -1,0 +1,72 @@
+"""Loading what the next nodes need while the present one is at work.
+
+Each load leads to the address of another, so the later ones are started fewer nodes ahead.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from coterie.algorithms.multilevel.optimiser.level import Level
+from coterie.algorithms.multilevel.optimiser.objective import INLINED, Objective
+from coterie.core.arrays import Floats32, Ids
+from coterie.core.jit import inline
+from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.loops import keep_rolled
+
+_FIRST, _SECOND, _THIRD, _FOURTH = 12, 7, 3, 1
+_UNCACHED_NODES = 400_000  # From here on it pays to fetch for each arc, too.
+
+
+@inline
+def fetch_rows(level: Level, nodes: Ids, position: int, labels: Ids) -> None:
+    """Fetch rows, and the labels that they lead to."""
+    far = _ahead(nodes, position, _FIRST)
+    prefetch(level.starts, far)
+    prefetch(level.ends, far)
+    first = level.starts[_ahead(nodes, position, _SECOND)]
+    prefetch(level.neighbors, first)
+    prefetch(level.neighbors, first + np.uint64(16))
+    if level.weights.size:
+        prefetch(level.weights, first)
+        prefetch(level.weights, first + np.uint64(16))
+    if labels.size >= _UNCACHED_NODES:
+        near = _ahead(nodes, position, _THIRD)
+        for arc in range(level.starts[near], level.ends[near]):
+            keep_rolled()
+            prefetch(labels, level.neighbors[arc])
+
+
+@inline
+def fetch_communities(
+    level: Level, nodes: Ids, position: int, labels: Ids, objective: Objective, sums: Floats32
+) -> None:
+    """Fetch the nodes' masses, and the totals and sums of the communities that they will weigh."""
+    far = _ahead(nodes, position, _SECOND)
+    prefetch(labels, far)
+    _fetch_row(objective.masses, far)
+    _fetch_row(objective.totals, labels[_ahead(nodes, position, _THIRD)])
+    if labels.size >= _UNCACHED_NODES:
+        near = _ahead(nodes, position, _FOURTH)
+        for arc in range(level.starts[near], level.ends[near]):
+            keep_rolled()
+            prefetch(sums, labels[level.neighbors[arc]])
+            _fetch_row(objective.totals, labels[level.neighbors[arc]])
+
+
+@inline
+def _ahead(nodes: Ids, position: int, steps: int) -> np.uint32:
+    return nodes[min(np.uint64(position + steps), np.uint64(nodes.size - 1))]
+
+
+def _fetch_row(_rows: Any, _row: int) -> None:
+    """Fetch a row of masses or totals, unless they are sparse."""
+
+
+@overload(_fetch_row, strict=False, jit_options=INLINED)
+def _(rows: Any, _row: Any) -> Any:
+    if not isinstance(rows, types.Array):
+        return lambda _rows, _row: None
+    return lambda rows, row: prefetch(rows, row * (1 if rows.ndim == 1 else rows.shape[-1]))
