@@ -49,6 +49,7 @@ def test_formats_convert_with_labels_weights_and_direction():
     assert nx.utils.graphs_equal(utils.convert_graph_formats(as_igraph, nx.Graph), source)
     assert utils.convert_graph_formats(source, nx.Graph) is source
     assert utils.convert_graph_formats(source, igraph.Graph, directed=True).ecount() == 2 * 254
+    assert utils.convert_graph_formats(as_igraph, nx.DiGraph).number_of_edges() == 2 * 254
     with pytest.raises(InputError, match="desired_format"):
         utils.convert_graph_formats(source, dict)
 

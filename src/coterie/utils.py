@@ -28,7 +28,8 @@ def convert_graph_formats(graph: GraphLike, desired_format: type, directed: bool
     converted = as_graph(graph)
     if directed and not converted.directed:  # Each edge becomes an arc each way.
         converted = as_graph(converted.to_networkx().to_directed())
-    return exports[library](converted.undirected() if directed is False else converted)
+    exported = exports[library](converted.undirected() if directed is False else converted)
+    return exported if isinstance(exported, desired_format) else desired_format(exported)  # Such as DiGraph.
 
 
 def nx_node_integer_mapping(

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from coterie.core.arrays import Ints, frozen
-from coterie.core.clustering import NodeClustering
+from coterie.core.clustering import NodeClustering, labels_by_group
 from coterie.core.convert import GraphLike
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.graph import Graph
@@ -77,10 +77,7 @@ class BiNodeClustering(NodeClustering):
         return Nodes([label[1] for label in self.nodes]) if len(self.nodes) and all(tagged) else self.nodes
 
     def _members_on(self, side: int) -> list[list[Any]]:
-        starts, members = self.groups
-        kept = self.sides[members] == side
-        ids, bounds = self._ids.take(members[kept]), np.append(0, np.cumsum(kept))[starts]
-        return [ids[start:end] for start, end in pairwise(bounds.tolist())]
+        return labels_by_group(self._ids, self.groups.where(self.sides[self.groups.members] == side))
 
 
 def graph_for(found: object, graph: Graph) -> Graph:

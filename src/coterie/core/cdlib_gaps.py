@@ -66,7 +66,8 @@ def explaining_gaps(module: str, look_up: Callable[[str], Any]) -> Callable[[str
         try:
             refuse_gap(module, name)
         except NotOfferedError as error:
-            # `from module import name` would replace an AttributeError with a message of its own.
+            # `hasattr` needs an AttributeError, whose message `from module import name` would replace.
+            # No error can be both, so only the caller tells which is wanted.
             if sys._getframe(1).f_code.co_name == "_handle_fromlist":
                 raise ImportError(str(error), name=module) from None
             raise

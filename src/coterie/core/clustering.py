@@ -285,8 +285,7 @@ class NodeClustering(Clustering):
     @CachedCommunities
     def communities(self) -> list[list[Any]]:
         """Lists of the user's own node labels, largest first."""
-        members = self.nodes.take(self.groups.members)
-        return [members[start:end] for start, end in pairwise(self.groups.starts.tolist())]
+        return labels_by_group(self.nodes, self.groups)
 
     def to_node_community_map(self) -> dict[Any, list[int]]:
         """Map each node to the positions of its communities; the list is empty if it has none."""
@@ -304,6 +303,11 @@ class NodeClustering(Clustering):
         by_node = self.groups.inverted(len(self.nodes))
         community = pl.Series("community", self.community_ids[by_node.members])
         return to_library(pl.DataFrame([self.nodes.series("node", by_node.owners()), community]), library)
+
+
+def labels_by_group(nodes: Nodes, groups: Groups) -> list[list[Any]]:
+    members = nodes.take(groups.members)
+    return [members[start:end] for start, end in pairwise(groups.starts.tolist())]
 
 
 def order_by_size(groups: Groups) -> Ints:

@@ -183,5 +183,4 @@ class Scene:
 def first_members(groups: Groups, counts: Ints) -> Groups:
     """Cut each group down to its first so many members."""
     places = np.arange(groups.members.size) - np.repeat(groups.starts[:-1], groups.sizes())
-    kept = places < np.repeat(counts, groups.sizes())
-    return Groups.from_sizes(np.minimum(counts, groups.sizes()), groups.members[kept])
+    return groups.where(places < np.repeat(counts, groups.sizes()))
