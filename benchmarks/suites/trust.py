@@ -167,7 +167,7 @@ def _share_kept(old, new):
 def update(name="com-dblp"):
     first = data = load(name)
     rng, found = np.random.default_rng(0), algorithms.leiden(data.coterie, seed=0)
-    ensemble.update(found, data.coterie)
+    ensemble.update(found, _altered(data, np.random.default_rng(1)).coterie)  # Loads the kernels.
     print_header("Update", "Seconds", "Fresh run, s", "Nodes that keep their id", "Modularity", "Fresh run's")
     for step in range(1, 51):
         data, old = _altered(data, rng), found
