@@ -201,3 +201,14 @@ def test_every_kind_of_text_column_gives_the_same_graph(dtype):
         == sorted(as_graph(np.array(rows)).to_frame().rows())
         == expected
     )
+
+
+def test_pairs_and_networkx_graphs_need_no_polars_whose_threads_hang_after_a_fork():
+    code = """
+import sys, coterie, networkx
+for label in (int, str):
+    pairs = [(label(n), label(n * 10**9)) for n in range(9000)]
+    coterie.as_graph(pairs), coterie.as_graph(networkx.Graph(pairs))
+print("polars" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -275,6 +275,7 @@ def test_overlaps_of_lfr_and_bare_labels():
         ('node,community\n1,0\n"2,0\n3,1\n', "line 3"),
         ("node,community\n1,0\n,0\n", "line 3: the row has no node"),
         ("node,community\na,1\nb,1\nc,2\nTotal,4\n", "line 5: 'Total' adds up"),
+        ("Ann Lee 7\nBob 1\nCy 1\n", "line 1: .* quote the name"),
         ("who,where\nann,x\nbob,x\n", "header=True"),
     ],
 )

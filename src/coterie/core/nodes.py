@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 MAX_NODES = 2**31 - 1
-MANY_LABELS = 5000  # Python numbers fewer in less time than Polars takes to start on them.
 _TABLE_SLOTS_A_LABEL = 4
 
 

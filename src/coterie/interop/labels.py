@@ -11,12 +11,13 @@ import polars as pl
 from coterie.core.arrays import Array, Ids, frozen
 from coterie.core.errors import counted
 from coterie.core.jit import tight_kernel
-from coterie.core.nodes import MANY_LABELS, Nodes
+from coterie.core.nodes import Nodes
 from coterie.core.workers import spans
 from coterie.kernels.intrinsics import prefetch
 
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
 _MAX_TYPED_LABELS = 100_000  # More come from a machine, which makes no slips.
+_MANY_LABELS = 5000  # Python numbers fewer in less time than Polars takes to start on them.
 _ROWS_A_SLICE = 2**18
 _ROWS_AHEAD = 16
 _TABLE_SLOTS_A_LABEL = 4
@@ -42,7 +43,7 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     types = {column.dtype for column in columns if len(column)}
     if types and all(dtype.is_integer() for dtype in types) and all(map(_fits_int64, columns)):
         return _number_integers([column.cast(pl.Int64) for column in columns])
-    are_many = sum(map(len, columns)) >= MANY_LABELS
+    are_many = sum(map(len, columns)) >= _MANY_LABELS
     if are_many and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
         return _number_by_hash([column.cast(pl.String) for column in columns])
     listed = [column.to_list() for column in columns]

@@ -1,7 +1,6 @@
 """networkx graphs and views."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, compress
 from operator import methodcaller
@@ -10,9 +9,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from coterie.core.arrays import Array, Ids
+from coterie.core.arrays import Array
 from coterie.core.graph import OWN_WEIGHTS, Graph
-from coterie.core.nodes import MANY_LABELS, Nodes
+from coterie.core.nodes import Nodes
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of, rows_of
 
@@ -68,26 +67,12 @@ def _hold_same_objects(first: Mapping[str, Array], second: Mapping[str, Array]) 
     )
 
 
-def _neighbor_positions(nodes: Nodes, neighborhoods: list[Any], n_arcs: int) -> Ids:
-    """The labels lie scattered in memory, so each is visited as seldom as its type allows."""
-    if nodes.array.dtype == np.int64:
-        return nodes.positions(np.fromiter(chain.from_iterable(neighborhoods), np.int64, n_arcs))
-    if len(nodes) >= MANY_LABELS and set(map(type, nodes)) == {str}:
-        import polars as pl
-
-        from coterie.interop.labels import number_as_seen
-
-        with suppress(TypeError, UnicodeError):  # Python's text may hold what UTF-8 cannot.
-            labels = pl.Series(list(chain(nodes, *neighborhoods)), dtype=pl.String)
-            return number_as_seen(labels)[0][len(nodes) :]
-    return nodes.positions(list(chain.from_iterable(neighborhoods)))
-
-
 def _copy(source: "nx.Graph[Any]") -> _Copy:
     nodes, neighborhoods = Nodes(list(source)), _neighborhoods(source)
     degrees = list(map(len, neighborhoods))
     sources = np.repeat(np.arange(len(nodes), dtype=np.uint32), np.array(degrees, np.int64))
-    targets = _neighbor_positions(nodes, neighborhoods, sources.size)
+    neighbors, are_integers = chain.from_iterable(neighborhoods), nodes.array.dtype == np.int64
+    targets = nodes.positions(np.fromiter(neighbors, np.int64) if are_integers else list(neighbors))
     attributes: Iterable[Any] = chain.from_iterable(map(methodcaller("values"), neighborhoods))
     if not source.is_directed():
         first_sight = sources <= targets

@@ -1,8 +1,7 @@
 """Lists of pairs or triples."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from coterie.core.arrays import Ids, objects
 from coterie.core.convert import is_table
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
-from coterie.core.nodes import MANY_LABELS, Nodes, is_missing
+from coterie.core.nodes import Nodes, is_missing, plain_integers
 from coterie.core.records import Records
 from coterie.interop.attributes import columns_of
 
@@ -64,14 +63,12 @@ def _fields(edges: Iterable[Sequence[Any]]) -> tuple[list[Any], list[Any], list[
 
 def _numbered(*columns: list[Any]) -> tuple[Nodes, list[Ids]]:
     """Sort the labels of sources, targets and further nodes, and return the positions of the first two."""
-    if len(columns[0]) >= MANY_LABELS and (kinds := set(map(type, chain(*columns)))) in ({int}, {str}):
-        import polars as pl
-
-        from coterie.interop.labels import number_labels
-
-        dtype = pl.Int64 if kinds == {int} else pl.String
-        with suppress(OverflowError, TypeError, UnicodeError):  # Python holds more than those types do.
-            return number_labels(*(pl.Series(column, dtype=dtype) for column in columns))
+    # Polars would number text faster, but its threads hang in a process forked after they have started.
+    integers: list[Any] = list(takewhile(lambda column: column is not None, map(plain_integers, columns)))
+    if len(integers) == len(columns):
+        ordered = np.sort(np.concatenate(integers))
+        labels = Nodes(np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
+        return labels, list(map(labels.positions, integers[:2]))
     labels = Nodes.sorted_from(chain(*columns))
     if labels.array.dtype == object and any(map(is_missing, labels)):
         _refuse_missing_ends(*columns[:2])

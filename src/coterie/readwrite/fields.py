@@ -13,8 +13,10 @@ import polars as pl
 
 from coterie.core.arrays import Array, Flags, Ints, frozen
 from coterie.core.jit import inline, tight_kernel
+from coterie.readwrite.word_scan import byte_at
 
 SPACES = " "
+SEPARATOR = r"[\t !#-/:-~]"  # Any ASCII sign but a digit or a quote.
 MAX_COLUMNS = 50_000
 
 # Which lines that start with # or % are comments: none, those where no word touches it, or all.
@@ -91,7 +93,9 @@ class Block(NamedTuple):
             plain = np.flatnonzero(~self.holds_text[:width])
             columns = {str(column): pl.Series(self.integers[column::width].copy()) for column in plain}
         if len(columns) < width:
-            columns |= self._parsed(schema, [name for name in schema if name not in columns]).to_dict()
+            columns |= (
+                self._parsed(schema, [name for name in schema if name not in columns]).rechunk().to_dict()
+            )
         return pl.DataFrame({name: columns[name] for name in schema})
 
     def _parsed(self, schema: Mapping[str, type[pl.DataType]], names: list[str]) -> pl.DataFrame:
@@ -174,34 +178,34 @@ def _tidy_rows(
         more = not _opens_comment(text, at, kinds, comments)
         while more:
             start, n_digits, value = end, 0, 0
-            if _byte(text, at) == quote:
+            if byte_at(text, at) == quote:
                 at, end, n_line_ends = _copy_quoted(text, at + 1, kinds, tidy, end)
                 if at == text.size:
                     return at, line, n_rows, n_bytes, 0, _UNCLOSED_QUOTE
                 line += n_line_ends
                 at = _skip(text, at, kinds, _BLANK)
-                if kinds[_byte(text, at)] == _ORDINARY:
+                if kinds[byte_at(text, at)] == _ORDINARY:
                     return at, line - n_line_ends, n_rows, n_bytes, 0, _TEXT_AFTER_QUOTE
             else:
-                while _ZERO <= _byte(text, at) <= _NINE:
-                    tidy[np.uint64(end)] = _byte(text, at)
-                    at, end, value = at + 1, end + 1, 10 * value + _byte(text, at) - _ZERO
+                while _ZERO <= byte_at(text, at) <= _NINE:
+                    tidy[np.uint64(end)] = byte_at(text, at)
+                    at, end, value = at + 1, end + 1, 10 * value + byte_at(text, at) - _ZERO
                 n_digits = end - start
                 # networkx ends a line with a dictionary of attributes, which holds spaces.
-                is_dictionary = width == 2 and not n_digits and _byte(text, at) == brace
+                is_dictionary = width == 2 and not n_digits and byte_at(text, at) == brace
                 stop = _LINE_END if is_dictionary else _SEPARATOR
-                while kinds[_byte(text, at)] < stop:
-                    tidy[np.uint64(end)] = _byte(text, at)
+                while kinds[byte_at(text, at)] < stop:
+                    tidy[np.uint64(end)] = byte_at(text, at)
                     at, end = at + 1, end + 1
-                while end > start and kinds[_byte(tidy, end - 1)] != _ORDINARY:
+                while end > start and kinds[byte_at(tidy, end - 1)] != _ORDINARY:
                     end -= 1
-            kind = kinds[_byte(text, at)]
+            kind = kinds[byte_at(text, at)]
             if kind == _FORBIDDEN or width == holds_text.size:
                 return at, line, n_rows, n_bytes, 0, _NOT_TEXT if kind == _FORBIDDEN else _TOO_WIDE
             if end > start:
                 filled = width + 1
                 # Most ids are read by now, on their way through.
-                if not (end - start == n_digits <= _MAX_DIGITS and _byte(tidy, start) != _ZERO):
+                if not (end - start == n_digits <= _MAX_DIGITS and byte_at(tidy, start) != _ZERO):
                     value = _NO_INTEGER if holds_text[width] else _plain_integer(tidy, start, end)
                 if value == _NO_INTEGER:
                     holds_text[width] = True
@@ -214,15 +218,15 @@ def _tidy_rows(
             if more:
                 at = _skip(text, at + 1, kinds, padding)
                 if by_spaces:
-                    remark = comments != NO_COMMENTS and _byte(text, at) == _HASH
-                    ended = kinds[_byte(text, at)] == _LINE_END
-                    more = not (ended or (remark and kinds[_byte(text, at + 1)] != _ORDINARY))
+                    remark = comments != NO_COMMENTS and byte_at(text, at) == _HASH
+                    ended = kinds[byte_at(text, at)] == _LINE_END
+                    more = not (ended or (remark and kinds[byte_at(text, at + 1)] != _ORDINARY))
         if filled:
             tidy[end - 1] = _END_ROW
             shapes[0, n_rows], shapes[1, n_rows] = row_start, row_line
             shapes[2, n_rows], shapes[3, n_rows] = width, filled
             n_rows, n_bytes = n_rows + 1, end
-        while kinds[_byte(text, at)] != _LINE_END:
+        while kinds[byte_at(text, at)] != _LINE_END:
             at += 1
         at += 1 if _ends_line(text, at) else 2
         line += 1
@@ -230,13 +234,8 @@ def _tidy_rows(
 
 
 @inline
-def _byte(text: Array, at: int) -> int:
-    return text[np.uint64(at)]
-
-
-@inline
 def _skip(text: Array, at: int, kinds: Array, kind: int) -> int:
-    while kinds[_byte(text, at)] == kind:
+    while kinds[byte_at(text, at)] == kind:
         at += 1
     return at
 
@@ -244,12 +243,14 @@ def _skip(text: Array, at: int, kinds: Array, kind: int) -> int:
 @inline
 def _ends_line(text: Array, at: int) -> bool:
     """Tell the last byte of LF, CRLF or a bare CR."""
-    return _byte(text, at) == _LF or (_byte(text, at) == _CR and (at + 1 == text.size or text[at + 1] != _LF))
+    return byte_at(text, at) == _LF or (
+        byte_at(text, at) == _CR and (at + 1 == text.size or text[at + 1] != _LF)
+    )
 
 
 @inline
 def _opens_comment(text: Array, at: int, kinds: Array, comments: int) -> bool:
-    mark = _byte(text, at)
+    mark = byte_at(text, at)
     if comments == NO_COMMENTS or (mark != _HASH and mark != _PERCENT):
         return False
     return comments == ALL_COMMENTS or text[at + 1] == mark or kinds[text[at + 1]] != _ORDINARY
@@ -259,25 +260,25 @@ def _opens_comment(text: Array, at: int, kinds: Array, comments: int) -> bool:
 def _copy_quoted(text: Array, at: int, kinds: Array, tidy: Array, end: int) -> tuple[int, int, int]:
     """Copy up to the closing quote. Return the position after it, the new end and the lines passed."""
     n_line_ends = 0
-    while at < text.size and kinds[_byte(text, at)] != _FORBIDDEN:
-        if _byte(text, at) == _QUOTE:
+    while at < text.size and kinds[byte_at(text, at)] != _FORBIDDEN:
+        if byte_at(text, at) == _QUOTE:
             at += 1
-            if _byte(text, at) != _QUOTE:
+            if byte_at(text, at) != _QUOTE:
                 break
         n_line_ends += _ends_line(text, at)
-        tidy[np.uint64(end)] = _byte(text, at)
+        tidy[np.uint64(end)] = byte_at(text, at)
         at, end = at + 1, end + 1
     return at, end, n_line_ends
 
 
 @inline
 def _plain_integer(tidy: Array, start: int, end: int) -> int:
-    first = start + (_byte(tidy, start) == _MINUS)
-    if not 0 < end - first <= _MAX_DIGITS or (_byte(tidy, first) == _ZERO and end - start > 1):
+    first = start + (byte_at(tidy, start) == _MINUS)
+    if not 0 < end - first <= _MAX_DIGITS or (byte_at(tidy, first) == _ZERO and end - start > 1):
         return _NO_INTEGER
     value = 0
     for at in range(first, end):
-        if not _ZERO <= _byte(tidy, at) <= _NINE:
+        if not _ZERO <= byte_at(tidy, at) <= _NINE:
             return _NO_INTEGER
-        value = 10 * value + _byte(tidy, at) - _ZERO
+        value = 10 * value + byte_at(tidy, at) - _ZERO
     return value if first == start else -value

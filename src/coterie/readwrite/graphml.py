@@ -33,10 +33,8 @@ def read_graphml(file: Source, options: ReadOptions) -> Graph:
 
 def _directions(tree: XmlTree, edges: Ints, unless_stated: bool) -> bool | Flags:
     graphs = tree.elements("graph")
-    outer, defaults = (
-        tree.rows_of(graphs, tree.nearest(graphs, graphs)),
-        np.full(graphs.size + 1, unless_stated),
-    )
+    outer = tree.rows_of(graphs, tree.nearest(graphs, graphs))
+    defaults = np.full(graphs.size + 1, unless_stated)
     # Each round hands the defaults one level down. The last entry is for what lies in no graph.
     while True:
         handed = tree.directions(graphs, "edgedefault", _DEFAULTS, defaults[outer] | unless_stated)
@@ -45,11 +43,8 @@ def _directions(tree: XmlTree, edges: Ints, unless_stated: bool) -> bool | Flags
         defaults[:-1] = handed
     if not edges.size:
         return bool(defaults[0])
-    if graphs.size > 1:
-        return tree.directions(
-            edges, "directed", _FLAGS, defaults[tree.rows_of(graphs, tree.nearest(edges, graphs))]
-        )
-    return tree.directions(edges, "directed", _FLAGS, defaults[0])
+    around = tree.rows_of(graphs, tree.nearest(edges, graphs)) if graphs.size > 1 else 0
+    return tree.directions(edges, "directed", _FLAGS, defaults[around])
 
 
 def _attributes(tree: XmlTree, owners: Ints, domain: str) -> Attributes:
@@ -79,9 +74,7 @@ def _attributes(tree: XmlTree, owners: Ints, domain: str) -> Attributes:
 def _add_editor_labels(tree: XmlTree, nodes: Ints, attributes: Attributes) -> None:
     """Read the names that yEd shows."""
     if (labels := tree.find("y:NodeLabel")).size:
-        rows, texts = (
-            tree.rows_of(nodes, tree.nearest(labels, nodes)),
-            tree.contents(labels).str.strip_chars(),
-        )
+        rows = tree.rows_of(nodes, tree.nearest(labels, nodes))
+        texts = tree.contents(labels).str.strip_chars()
         if (kept := (rows >= 0) & (texts != "").to_numpy()).any():
             attributes.put("label", rows[kept], texts.to_numpy()[kept])

@@ -50,7 +50,8 @@ def header_row(rows: Rows, *asked: Column | None) -> int | None:
         else:
             matches = len(cells) >= width and is_usual_header(names)
         # Cut at its spaces, a title such as "Club membership" has the usual names too.
-        if matches and (found is None or usual_column(names, (*NODE_WORDS, "source"))):
+        is_new = found is None or (cells != rows.head[found] and usual_column(names, (*NODE_WORDS, "source")))
+        if matches and is_new:
             found = row
         elif found is not None and _is_data(rows.head, row):
             break
@@ -88,6 +89,13 @@ def find_header(rows: Rows, file: Source, header: bool | None, *asked: Column | 
         return top, True
     if header and n_titles and _is_data(table.head, 0):  # The header is shorter than its rows.
         return n_titles - 1, True
+    above = without_empty_end(rows.head[n_titles - 1]) if n_titles else []
+    if len(above) > 1 and looks_numeric(above[-1]) and _is_data(table.head, 0):
+        raise file.error(
+            f"{' '.join(above)[:60]!r} could be a title, or a row whose name holds the separator; "
+            f"{REMOVE_TITLE}, or quote the name.",
+            rows.lines[n_titles - 1],
+        )
     if header is not None or len(table) < 2 or _is_data(table.head, 0):
         return n_titles, bool(header)
     first = without_empty_end(table.row(0))

@@ -11,6 +11,7 @@ from coterie.interop.columns import are_twins, is_usual_name, plain_name, usual_
 from coterie.readwrite.fields import (
     ALL_COMMENTS,
     NO_COMMENTS,
+    SEPARATOR,
     SPACED_COMMENTS,
     SPACES,
     Cursor,
@@ -46,7 +47,7 @@ def find_dialect(data: bytes, separator: str | None, comments: bool | None) -> D
     if separator is None:
         return Dialect(_find_separator(data, marked), marked)
     separator = _SEPARATOR_NAMES.get(separator, separator)
-    if not re.fullmatch(r"[\t !#-/:-~]", separator):
+    if not re.fullmatch(SEPARATOR, separator):
         raise InputError(f"The separator is one ASCII sign, 'tab' or 'space', not {separator!r}.")
     return Dialect(separator, marked)
 

@@ -14,7 +14,7 @@ from coterie.core.errors import InputError
 from coterie.core.groups import Groups
 from coterie.core.nodes import Nodes
 from coterie.interop.labels import number_labels, typed_labels
-from coterie.readwrite.fields import NO_COMMENTS, Cursor, Dialect, read_blocks
+from coterie.readwrite.fields import NO_COMMENTS, SEPARATOR, Cursor, Dialect, read_blocks
 from coterie.readwrite.guard import unguard
 from coterie.readwrite.source import Source
 
@@ -84,7 +84,7 @@ class Rows:
 
 
 def check_delimiter(delimiter: str) -> None:
-    if not (isinstance(delimiter, str) and re.fullmatch(r"[\t !#-/:-~]", delimiter)):
+    if not (isinstance(delimiter, str) and re.fullmatch(SEPARATOR, delimiter)):
         raise InputError(f"A delimiter is one ASCII sign, such as ',' or a tab, not {delimiter!r}.")
 
 

@@ -87,7 +87,7 @@ class Tree:
         return frozen(np.frombuffer(self.data, np.uint8))
 
     def name(self, item: int) -> str:
-        return ["", *self.number_of][self.items.names[item]]
+        return ["", *self.number_of][self.items.names.take(item, mode="clip")]
 
     def before(self, item: int) -> Self:
         """Leave out this item and all that follow."""

@@ -39,7 +39,7 @@ class Scan(NamedTuple):
 
 
 @inline
-def _byte(text: Array, at: int) -> int:
+def byte_at(text: Array, at: int) -> int:
     return text[np.uint64(at)]
 
 
@@ -60,7 +60,7 @@ def _is_gap(byte: int) -> bool:
 
 @inline
 def _after_blanks(text: Array, at: int) -> int:
-    while _is_blank(_byte(text, at)):
+    while _is_blank(byte_at(text, at)):
         at += 1
     return at
 
@@ -71,16 +71,16 @@ def _scan(text: Array, offsets: Ints, starts: Ints, codes: Ints) -> int:
     while at < text.size:
         at = _after_blanks(text, at)
         offsets[np.uint64(n_lines)], starts[np.uint64(n_lines)] = at, n_words
-        while not _is_line_end(_byte(text, at)):
+        while not _is_line_end(byte_at(text, at)):
             first, code = at, 0
-            while _ZERO <= _byte(text, at) <= _NINE:
-                at, code = at + 1, 10 * code + _byte(text, at) - _ZERO
-            is_plain = at - first <= (1 if _byte(text, first) == _ZERO else _MAX_DIGITS)
-            while not _is_gap(_byte(text, at)):
+            while _ZERO <= byte_at(text, at) <= _NINE:
+                at, code = at + 1, 10 * code + byte_at(text, at) - _ZERO
+            is_plain = at - first <= (1 if byte_at(text, first) == _ZERO else _MAX_DIGITS)
+            while not _is_gap(byte_at(text, at)):
                 at, is_plain = at + 1, False
             codes[np.uint64(n_words)] = code if is_plain else ~first
             at, n_words = _after_blanks(text, at), n_words + 1
-        at += 2 if _byte(text, at) == _CR and _byte(text, at + 1) == _LF else 1
+        at += 2 if byte_at(text, at) == _CR and byte_at(text, at + 1) == _LF else 1
         n_lines += 1
     starts[n_lines] = n_words
     return n_lines
@@ -90,10 +90,10 @@ def _scan(text: Array, offsets: Ints, starts: Ints, codes: Ints) -> int:
 def _copy(text: Array, offsets: Ints, whole_lines: bool, copied: Array) -> int:
     n_bytes = 0
     for at in offsets:
-        while not (_is_line_end(_byte(text, at)) if whole_lines else _is_gap(_byte(text, at))):
-            copied[np.uint64(n_bytes)] = _byte(text, at)
+        while not (_is_line_end(byte_at(text, at)) if whole_lines else _is_gap(byte_at(text, at))):
+            copied[np.uint64(n_bytes)] = byte_at(text, at)
             at, n_bytes = at + 1, n_bytes + 1
-        while n_bytes and _is_blank(_byte(copied, n_bytes - 1)):
+        while n_bytes and _is_blank(byte_at(copied, n_bytes - 1)):
             n_bytes -= 1
         copied[np.uint64(n_bytes)] = _LF
         n_bytes += 1

@@ -53,9 +53,8 @@ class XmlTree(Tree):
         """Read a file up to the end of its first graph."""
         if file.encoding is None and (declared := _DECLARED_ENCODING.match(file.data)):
             file = replace(file, encoding=declared[1].decode())
-        tree = cls.scanned(
-            file, _scan, _FAULTS
-        )  # It refuses what would take Expat too long, or too much memory.
+        # The scan refuses what would take Expat too long, or too much memory.
+        tree = cls.scanned(file, _scan, _FAULTS)
         _check_well_formed(tree)
         if (name := tree.name(1)).rpartition(":")[2] != root:
             raise tree.error(f"the file starts with <{name[:40]}>, not <{root}>; check its format.", 1)
@@ -132,10 +131,8 @@ class XmlTree(Tree):
     def graph_elements(
         self, nodes: Ints, edges: Ints, of_nodes: Attributes, of_edges: Attributes, notes: list[str]
     ) -> Elements:
-        ids, ends = (
-            self.attribute(nodes, "id"),
-            (self.attribute(edges, "source"), self.attribute(edges, "target")),
-        )
+        ids = self.attribute(nodes, "id")
+        ends = self.attribute(edges, "source"), self.attribute(edges, "target")
         return Elements(
             ids, ends, of_nodes.columns(), of_edges.columns(), self.places(nodes), self.places(edges), notes
         )
@@ -153,13 +150,11 @@ def typed_values(texts: pl.Series, kind: str) -> Array:
 def _check_well_formed(tree: Tree) -> None:
     parser = expat.ParserCreate("utf-8")
 
-    def refuse(message: str) -> None:
-        raise tree.file.error(message, parser.CurrentLineNumber)
-
     def refuse_definitions(_name: str, _system: str | None, _public: str | None, has_own: bool) -> None:
         if has_own:
-            refuse(
-                "the DOCTYPE has definitions, such as entities, which can expand without bound; remove it."
+            raise tree.file.error(
+                "the DOCTYPE has definitions, such as entities, which can expand without bound; remove it.",
+                parser.CurrentLineNumber,
             )
 
     parser.StartDoctypeDeclHandler = refuse_definitions
@@ -205,11 +200,8 @@ def _scan(text: Array, items: Items, names: Names) -> tuple[int, int, int]:
         tag, sign = at, text[np.uint64(at + 1)]
         if sign == _SLASH:
             items.ends[parent] = at if parent else 0
-            at, parent, depth = (
-                next_byte(text, at, _CLOSE),
-                int(items.parents[parent]),
-                max(depth - 1, 0),
-            )
+            at = next_byte(text, at, _CLOSE)
+            parent, depth = int(items.parents[parent]), max(depth - 1, 0)
         elif (sign == _BANG) | (sign == _QUERY):
             at = _markup_end(text, at)
         elif n_items == items.names.size:
