@@ -223,9 +223,12 @@ def departure(network: Network, blocks: Blocks, tables: Tables, links: Links, mo
 
 @inline
 def arrival(
-    network: Network, blocks: Blocks, tables: Tables, links: Links, mover: Mover, target: int
+    network: Network, blocks: Blocks, tables: Tables, links: Links, mover: Mover, target: int, bar: float
 ) -> float:
-    """Return the rest of the change, after `departure`."""
+    """Return the rest of the change, after `departure`.
+
+    Higher levels seldom give back more than a few nats, so far above `bar` the answer is infinity.
+    """
     home, level, size = mover.home, 0, blocks.sizes[target]
     if network.model == UPPER:
         change = _resizing(network, blocks, tables, target, size + mover.size, home, links.remaining[0])
@@ -233,7 +236,10 @@ def arrival(
     else:
         change = _lowest_change(network, blocks, tables, links, mover, target)
         home, target, level = blocks.parents[home], blocks.parents[target], 1
+    hopeless = bar + 2 + np.sqrt(mover.out_degree + mover.in_degree)
     while home != target:
+        if level and change > hopeless:
+            return np.inf
         _tally_level(network, blocks, links, level)
         sizes = links.remaining[level], blocks.sizes[target] + (0 if level else mover.size)
         change += _rewiring(network, blocks, tables, links, mover.loops, level, (home, target), sizes)

@@ -30,6 +30,7 @@ _UPPER_ARC_COST = 10  # On an upper level, each target that is tried has its who
 _MERGE_TRIES = 12
 _LEAP, _STEP = 0.5, 0.04  # The shares of the blocks that merge in a round: at most, and at least.
 _MAX_MISSES = 2
+_MANY_BLOCKS = 100  # Among more, a step of merges leaves most nodes as they were.
 
 
 class Effort(NamedTuple):
@@ -41,6 +42,7 @@ class Effort(NamedTuple):
 
 
 ROUGH, CAREFUL, FINAL = Effort(3, 1, 2), Effort(6, 1, 4), Effort(12, 3, 12)
+_MENDING = Effort(6, 0, 4)
 
 
 class Fit(NamedTuple):
@@ -142,7 +144,8 @@ class Descent:
         """Merge a few blocks at a time, until that has stopped paying."""
         best, n_misses = fit, 0
         while fit.n_blocks > self.min_blocks and n_misses < _MAX_MISSES:
-            fit = self.swept(self._merged(fit, _STEP * 2**n_misses, in_pairs=True), CAREFUL)
+            effort = _MENDING if fit.n_blocks > _MANY_BLOCKS else CAREFUL
+            fit = self.swept(self._merged(fit, _STEP * 2**n_misses, in_pairs=True), effort)
             if self._allows(best) and best.nats < fit.nats + MIN_GAIN:
                 n_misses += 1
             else:
@@ -195,7 +198,7 @@ class Descent:
         return change
 
     def _merged(self, fit: Fit, least_share: float, *, in_pairs: bool) -> Levels:
-        """Make the best merges: most of those that pay, and at least a share of the blocks."""
+        """Make the best merges: most of those that pay, and at least a share. Wake their nodes."""
         n_blocks = fit.n_blocks
         blocks = (
             self._built[1] if self._built and self._built[0] is fit.levels else self._build(fit.levels)[0]
@@ -209,8 +212,9 @@ class Descent:
             wanted, n_blocks - (self.max_blocks if n_blocks > self.max_blocks else self.min_blocks)
         )
         order = changes.argsort(kind="stable")[: 2 * n_merges]
-        roots = np.arange(n_blocks, dtype=np.uint32)
-        choose_merges(order, self._proposals.targets, n_merges, in_pairs, roots, np.zeros(n_blocks, np.bool_))
+        roots, merged = np.arange(n_blocks, dtype=np.uint32), np.zeros(n_blocks, np.bool_)
+        choose_merges(order, self._proposals.targets, n_merges, in_pairs, roots, merged)
+        merged.take(fit.levels[0], out=self._proposals.pending)
         return compacted([roots.astype(np.int64)[fit.levels[0]], *fit.levels[1:]])
 
 

@@ -140,7 +140,8 @@ def visit(
                 leaving = departure(network, blocks, tables, links, mover)
             tried[n_tried] = target
             n_tried += 1
-            change = leaving + arrival(network, blocks, tables, links, mover, target)
+            bar = least - leaving if n_blocks > n_tries else np.inf
+            change = leaving + arrival(network, blocks, tables, links, mover, target, bar)
             if change < least:
                 best, least = target, change
         proposals.targets[item], proposals.changes[item] = best, least
