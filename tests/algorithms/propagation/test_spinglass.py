@@ -21,18 +21,19 @@ def test_reaches_the_optimum_of_the_karate_club(seed):
     assert nx.community.modularity(karate(), found.communities) == pytest.approx(0.419790, abs=1e-6)
 
 
-def test_sweeps_sample_the_boltzmann_distribution():
+@pytest.mark.parametrize("n_spins", [3, 7])  # With seven, a step mostly skips the spins that are not near.
+def test_sweeps_sample_the_boltzmann_distribution(n_spins):
     graph = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3)])
     ours, temperature = coterie.as_graph(graph), 0.4
     magnet = _Magnet.of(ours.csr, ours.strengths / np.sqrt(8), np.zeros(4, np.uint32))
     seen = Counter()
     with Progress("") as progress:
-        bath = _Bath(3, np.random.default_rng(1), progress)
+        bath = _Bath(n_spins, np.random.default_rng(1), progress)
         for _ in range(10_000):
             bath.sweep(magnet, temperature, 3)
             seen[frozenset(as_sets(nx.utils.groups(dict(enumerate(magnet.spins.tolist()))).values()))] += 1
     law = Counter()
-    for state in product(range(3), repeat=4):
+    for state in product(range(n_spins), repeat=4):
         groups = as_sets(nx.utils.groups(dict(enumerate(state))).values())
         law[frozenset(groups)] += np.exp(4 * nx.community.modularity(graph, groups) / temperature)
     for groups, weight in law.items():

@@ -11,7 +11,7 @@ from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.graph import Graph, Weight
 from coterie.core.groups import Groups, number_by_size
-from coterie.core.jit import tight_kernel
+from coterie.core.jit import inline, tight_kernel
 from coterie.core.merging import merge_records
 from coterie.core.parameters import Count, PositiveResolution, Seed
 from coterie.core.progress import Progress
@@ -19,6 +19,8 @@ from coterie.core.registry import algorithm
 from coterie.core.workers import spans
 from coterie.kernels.components import components
 from coterie.kernels.draws import random_below
+from coterie.kernels.intrinsics import pick
+from coterie.kernels.loops import keep_rolled
 from coterie.kernels.scaling import unit_free
 
 _MELTED, _FROZEN = 0.95, 0.01  # Shares of the changes that pure chance would make.
@@ -48,12 +50,28 @@ class _Magnet(NamedTuple):
         return cls(csr, frozen(pulls), spins, parts, int(np.count_nonzero(csr.degrees())))
 
 
+class _Noise(NamedTuple):
+    """Gumbel draws. The run of one a spin from each offset has its largest at `leaders`, then `seconds`."""
+
+    draws: Floats
+    leaders: Ids
+    seconds: Floats
+
+    @classmethod
+    def drawn(cls, n_spins: int, rng: np.random.Generator) -> Self:
+        noise = cls(
+            rng.gumbel(size=_NOISE_DRAWS + n_spins), np.empty(_NOISE_DRAWS, np.uint32), np.empty(_NOISE_DRAWS)
+        )
+        _rank_runs(noise)
+        return noise
+
+
 class _Bath:
     """Sweeps at any temperature."""
 
     def __init__(self, n_spins: int, rng: np.random.Generator, progress: Progress) -> None:
         self._n_spins, self._rng, self._progress = n_spins, rng, progress
-        self._noise = rng.gumbel(size=_NOISE_DRAWS + n_spins)
+        self._noise = _Noise.drawn(n_spins, rng)
 
     def sweep(self, magnet: _Magnet, temperature: float, n_sweeps: int = 1) -> float:
         """Return the changes as a share of those that pure chance would make."""
@@ -154,11 +172,21 @@ def _move_pieces(bath: _Bath, magnet: _Magnet) -> bool:
 
 
 @tight_kernel
+def _rank_runs(noise: _Noise) -> None:
+    for offset in range(_NOISE_DRAWS):
+        leader, top, second = 0, -np.inf, -np.inf
+        for spin in range(noise.draws.size - _NOISE_DRAWS):
+            draw = noise.draws[np.uint64(offset + spin)]
+            leader, top, second = spin if draw > top else leader, max(top, draw), max(second, min(top, draw))
+        noise.leaders[offset], noise.seconds[offset] = leader, second
+
+
+@tight_kernel
 def _heat_bath(
     magnet: _Magnet,
     totals: Floats,
     bonds: Floats,
-    noise: Floats,
+    noise: _Noise,
     temperature: float,
     seed: int,
     first: int,
@@ -169,7 +197,8 @@ def _heat_bath(
     `totals` sums the pulls of each spin in the component under way, also from one call to the next.
 
     The spin whose field plus Gumbel noise is largest has the Boltzmann distribution, so a step
-    needs one random offset into a table of noise and no exponential.
+    needs one random offset into a table of noise and no exponential. Mostly the winner is the
+    node's spin, a neighbor's or the noisiest, and the second largest noise rules out all others.
     """
     csr, pulls, spins, (starts, order), n_linked = magnet
     n_changes, turn, next_part = 0, first % n_linked, 0
@@ -180,25 +209,52 @@ def _heat_bath(
             turn = next_part = 0
         if turn == starts[next_part]:
             next_part += 1
-            for spin in range(totals.size):
-                totals[spin] = 0
+            for other in range(totals.size):
+                totals[other] = 0
             for node in order[turn : starts[next_part]]:
                 totals[spins[node]] += pulls[node]
         node, turn = order[np.uint64(turn)], turn + 1
         own, pull = spins[node], pulls[node]
-        for arc in range(*arc_range(csr, node)):
-            bonds[spins[csr.neighbors[arc]]] += arc_weight(csr, arc)
+        start, stop = arc_range(csr, node)
+        offset = np.uint64(random_below(seed, step, _NOISE_DRAWS))
+        heat = temperature, noise.draws[offset:]
+        best, top = noise.leaders[offset], -np.inf
+        is_short = 2 * np.int64(stop - start) < bonds.size
+        if is_short:
+            top = _field(best, 0.0, pull, totals, heat)
+            for arc in range(start, stop):
+                keep_rolled()
+                spin = spins[csr.neighbors[arc]]
+                bonds[spin] += arc_weight(csr, arc)
+                best, top = _higher(best, top, spin, _field(spin, bonds[spin], pull, totals, heat))
+        else:
+            for arc in range(start, stop):
+                bonds[spins[csr.neighbors[arc]]] += arc_weight(csr, arc)
         # The node does not pull on itself, and rounding alone must not move it.
         bonds[own] += pull * pull + _LEAST_GAIN * (bonds[own] + pull * totals[own])
-        offset = np.uint64(random_below(seed, step, _NOISE_DRAWS))
-        best, top = np.uint64(0), -np.inf
-        for spin in range(np.uint64(bonds.size)):
-            field = bonds[spin] - pull * totals[spin] + temperature * noise[offset + spin]
-            bonds[spin] = 0
-            best, top = np.uint64(spin) if field > top else best, max(top, field)
+        if is_short:
+            best, top = _higher(best, top, own, _field(own, bonds[own], pull, totals, heat))
+        if top > temperature * noise.seconds[offset]:
+            bonds.fill(0)
+        else:
+            for other in range(bonds.size):
+                spin = np.uint32(other)
+                best, top = _higher(best, top, spin, _field(spin, bonds[spin], pull, totals, heat))
+                bonds[spin] = 0
         if best != own:
             spins[node] = best
             totals[own] -= pull
             totals[best] += pull
             n_changes += 1
     return n_changes
+
+
+@inline
+def _field(spin: int, bond: float, pull: float, totals: Floats, heat: tuple[float, Floats]) -> float:
+    temperature, draws = heat
+    return bond - pull * totals[spin] + temperature * draws[spin]
+
+
+@inline
+def _higher(best: np.uint32, top: float, spin: np.uint32, field: float) -> tuple[np.uint32, float]:
+    return pick(field > top, spin, best), max(top, field)
