@@ -10,7 +10,6 @@ from benchmarks.inputs import load
 from benchmarks.peers import cdlib_module
 from coterie import algorithms, as_clustering, evaluation
 
-_NOT_TIMED = ("purity", "description_length")  # The graph has no attributes, and CDlib lacks the other.
 _CDLIB_ENDLESS = (
     "omega",
     "ecs",
@@ -34,7 +33,9 @@ def _against_cdlib():
     inputs = {"fitness": (data.coterie, truth), "comparison": (found, truth)}
     their_inputs = {"fitness": (data.networkx, their_truth), "comparison": (their_found, their_truth)}
     cases = [
-        (each.name, each, inputs[each.role]) for each in evaluation.measures() if each.name not in _NOT_TIMED
+        (each.name, each, inputs[each.role])
+        for each in evaluation.measures()
+        if hasattr(their_measures, each.name) and each.name != "purity"  # The graph has no attributes.
     ]
     conductance = evaluation.find_measure("conductance")
     cases += [

@@ -15,8 +15,10 @@ from coterie.core.jit import tight_kernel
 from coterie.core.progress import Progress
 from coterie.core.workers import balanced_spans, require_memory
 from coterie.evaluation.statistics import refuse_empty
+from coterie.kernels.intrinsics import prefetch
 
 _STEPS_A_CALL = 2**26
+_AHEAD = 16
 
 
 class Side:
@@ -198,7 +200,11 @@ def _count_shared(
 ) -> None:
     for row in range(first, last):
         n_cells = starts[row]
-        for node in groups.members[groups.starts[row] : groups.starts[row + 1]]:
+        for place in range(groups.starts[row], groups.starts[row + 1]):
+            if place + 2 * _AHEAD < groups.members.size:
+                prefetch(by_node.starts, groups.members[place + 2 * _AHEAD])
+                prefetch(by_node.members, by_node.starts[groups.members[place + _AHEAD]])
+            node = groups.members[place]
             for entry in range(by_node.starts[node], by_node.starts[node + 1]):
                 column = by_node.members[entry]
                 columns[n_cells] = column

@@ -51,7 +51,7 @@ def _weigh_arcs_inside(csr: Csr, labels: Ids, changes: Ids) -> float:
     The ends of short rows are hard to predict, so it runs through the arcs without regard to rows,
     a block at a time. `changes` says by which bits the source's label changes at each arc.
     """
-    inside, node, marked, label = 0.0, 0, np.uint32(0), np.uint32(0)
+    inside, node, marked, label = 0.0, np.uint64(0), np.uint32(0), np.uint32(0)
     for first in range(0, csr.neighbors.size, changes.size):
         neighbors = csr.neighbors[first : first + changes.size]
         weights = csr.weights[first : first + changes.size]
@@ -60,10 +60,10 @@ def _weigh_arcs_inside(csr: Csr, labels: Ids, changes: Ids) -> float:
         while np.int64(csr.indptr[node]) < first + neighbors.size:
             own = labels[node] if labels[node] != NO_ID else _NO_MATCH
             changes[csr.indptr[node] - np.uint64(first)] ^= own ^ marked
-            node, marked = node + 1, own
+            node, marked = node + np.uint64(1), own
         weight_inside, n_inside = 0.0, 0  # Integers add up faster.
         for arc in range(neighbors.size):
-            label ^= changes[arc]
+            label = np.uint32(label ^ changes[arc])
             if weights.size:
                 weight_inside += weights[arc] * (labels[neighbors[arc]] == label)
             else:
