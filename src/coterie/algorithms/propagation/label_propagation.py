@@ -103,7 +103,8 @@ def _propagate(
             prefetch_rows(csr, due, turn)
             node, turn = due[turn], turn + 1
             start, end = arc_range(csr, node)
-            has_voted[node], arcs_left = True, arcs_left - np.int64(end - start)
+            has_voted[node] = True
+            arcs_left -= int(end - start)
             label = _majority(csr, node, labels, tally, keep_ties, stream)
             if label != labels[node]:
                 labels[node] = label

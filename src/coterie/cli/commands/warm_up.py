@@ -2,6 +2,7 @@
 
 import io
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, Any
@@ -53,7 +54,7 @@ def warm_up(
     started = time.monotonic()
     methods = [find_method(name) for name in names or method_names()]
     graphs = _small_graphs()
-    jobs = [partial(_run, method) for method in methods]
+    jobs: list[Callable[[list[Graph]], None]] = [partial(_run, method) for method in methods]
     if not names:
         jobs += [_score, _read, _draw, _generate, _combine]
     with Progress("Compiling", len(jobs)) as progress:
