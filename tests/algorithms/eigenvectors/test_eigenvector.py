@@ -63,13 +63,14 @@ def test_equals_igraph(seed):
         nx.petersen_graph(),
     ],
 )
-def test_close_and_equal_eigenvalues_are_resolved(monkeypatch, graph):
+@pytest.mark.parametrize("n_rows", [3, 12, 2000])
+def test_close_and_equal_eigenvalues_are_resolved(monkeypatch, graph, n_rows):
     monkeypatch.setattr(lanczos, "_WORK_A_CALL", 10_000)
     ours, dense = coterie.as_graph(graph), nx.modularity_matrix(graph)
     matrix = lanczos.ModularityMatrix.of(ours.csr, ours.strengths / np.sqrt(ours.strengths.sum()))
     with Progress("") as progress:
         vector, resolved = lanczos.leading_eigenvector(
-            matrix, np.random.default_rng(1).random(len(graph)), progress
+            matrix, np.random.default_rng(1).random(len(graph)), np.empty(n_rows * len(graph)), progress
         )
     assert resolved
     vector /= np.linalg.norm(vector)

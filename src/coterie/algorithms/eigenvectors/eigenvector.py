@@ -2,10 +2,15 @@
 
 import numpy as np
 
-from coterie.algorithms.eigenvectors.lanczos import MAX_STEPS, ModularityMatrix, leading_eigenvector
-from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Offsets, frozen
+from coterie.algorithms.eigenvectors.lanczos import (
+    MAX_STEPS,
+    ModularityMatrix,
+    leading_eigenvector,
+    room_for_vectors,
+)
+from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Ints, Offsets, frozen
 from coterie.core.clustering import NodeClustering
-from coterie.core.csr import Csr, arc_range
+from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import counted
 from coterie.core.graph import Graph, Weight
 from coterie.core.groups import Groups, number_by_size
@@ -37,8 +42,9 @@ def eigenvector(
     -----
     The method of [1]_ without its optional tuning of single nodes, started from the connected
     components. A level of division takes O(s · (n + m)) time for s Lanczos steps, usually under
-    200, and memory is O(n + m). Where eigenvalues are too close to resolve, as on a very long
-    chain, the best vector found is used and `notes` says so.
+    200 but about √n on a mesh. Memory is O(n + m), and up to 67 MB for Lanczos vectors. Where
+    eigenvalues are too close to resolve, as on a very long chain, the best vector found is used and
+    `notes` says so.
 
     References
     ----------
@@ -56,18 +62,21 @@ def eigenvector(
     # Dividing a component cuts an edge at least, and most small ones cannot repay that.
     most_expected = np.bincount(labels, pulls) ** 2 / 4
     divisible = np.flatnonzero((most_expected > csr.weights.min(initial=1)) & (parts.sizes() > 1))
+    degrees, room = csr.degrees(), room_for_vectors(graph.n_nodes)
     pending = [parts.members[parts.starts[part] : parts.starts[part + 1]] for part in divisible]
     start = np.random.default_rng(0).standard_normal(graph.n_nodes)
     positions, n_unresolved = np.full(graph.n_nodes, NO_ID), 0
     with Progress("Dividing", sum(map(len, pending))) as progress:
         while pending:
             members = pending.pop()
-            matrix = ModularityMatrix.of(_induced(csr, members, positions), pulls[members])
-            vector, resolved = leading_eigenvector(matrix, start[: members.size], progress)
+            # Where rows of one length follow each other, the processor foresees the end of each.
+            members = frozen(members[np.argsort(degrees[members], kind="stable")])
+            matrix = ModularityMatrix.of(_induced(csr, members, degrees, positions), pulls[members])
+            vector, resolved = leading_eigenvector(matrix, start[: members.size], room, progress)
             n_unresolved += not resolved
             side = vector > 0
             expected = matrix.pulls[side].sum() * matrix.pulls[~side].sum()
-            if _cut_weight(matrix.csr, side) < (1 - _LEAST_GAIN) * expected:
+            if _cut(matrix.csr, members, side, degrees) < (1 - _LEAST_GAIN) * expected:
                 labels[members[side]], n_labels = n_labels, n_labels + 1
                 pending += [members[side], members[~side]]
             else:
@@ -81,15 +90,15 @@ def eigenvector(
     return found
 
 
-def _induced(csr: Csr, members: Ids, positions: Ids) -> Csr:
+def _induced(csr: Csr, members: Ids, degrees: Ints, positions: Ids) -> Csr:
     """Return the arcs among `members`, renumbered. `positions` starts and ends all `NO_ID`."""
-    room = int((csr.indptr[members + 1] - csr.indptr[members]).sum())
-    indptr, neighbors = np.zeros(members.size + 1, np.uint64), np.empty(room, np.uint32)
-    weights = np.empty(room if csr.weights.size else 0)
+    n_arcs = int(degrees[members].sum())
+    indptr, neighbors = np.zeros(members.size + 1, np.uint64), np.empty(n_arcs + 1, np.uint32)
+    weights = np.empty(n_arcs + 1 if csr.weights.size else 0)
     positions[members] = np.arange(members.size)
-    _copy_arcs(csr, frozen(members), positions, indptr, neighbors, weights)
+    _copy_arcs(csr, members, positions, indptr, neighbors, weights)
     positions[members] = NO_ID
-    return Csr.of(indptr, neighbors[: indptr[-1]], weights[: indptr[-1]])
+    return Csr.of(indptr, neighbors[:n_arcs], weights[:n_arcs])
 
 
 @tight_kernel
@@ -106,6 +115,13 @@ def _copy_arcs(
         indptr[row + 1] = n_arcs
 
 
-def _cut_weight(csr: Csr, side: Flags) -> float:
-    crossing = np.repeat(side, csr.degrees()) > side[csr.neighbors]
-    return float(csr.weights[crossing].sum() if csr.weights.size else np.count_nonzero(crossing))
+@tight_kernel
+def _cut(induced: Csr, members: Ids, side: Flags, degrees: Ints) -> float:
+    """Return the weight between two sides, and leave the members the degrees within their own."""
+    weight = 0.0
+    for row, node in enumerate(members):
+        for arc in range(*arc_range(induced, row)):
+            is_cut = side[row] != side[induced.neighbors[arc]]
+            degrees[node] -= is_cut
+            weight += is_cut * arc_weight(induced, arc)
+    return weight / 2
