@@ -1,8 +1,10 @@
 from itertools import combinations
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
+from scipy import sparse
 
 from coterie.algorithms import greedy_modularity
 from tests.algorithms.hierarchies import merged_pairs, to_igraph, untied_graph
@@ -31,6 +33,25 @@ def test_cuts_of_larger_graphs_are_networkxs(seed):
     for count in (400, 40, 4):
         expected = nx.community.greedy_modularity_communities(graph, "weight", cutoff=count, best_n=count)
         assert as_sets(dendrogram.cut(count)) == as_sets(expected)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_hubs_that_take_turns_make_a_best_merge_each_time(directed):
+    rng, n_hubs, n_nodes = np.random.default_rng(1), 10, 6000  # More long rows than there are fronts.
+    sources = np.tile(np.arange(n_hubs, n_nodes), 3)
+    targets = rng.integers(np.where(rng.random(sources.size) < 0.8, n_hubs, n_nodes))
+    graph = nx.empty_graph(n_nodes, nx.DiGraph if directed else nx.Graph)
+    graph.add_edges_from(np.column_stack((sources, targets)).tolist())
+    arcs = nx.to_scipy_sparse_array(graph)
+    arcs = arcs if directed else arcs + sparse.diags_array(arcs.diagonal(), dtype=int)
+    dendrogram, total = greedy_modularity(graph).dendrogram, arcs.sum()
+    for step in range(0, len(dendrogram.merges), 37):
+        homes = sparse.coo_array((np.ones(n_nodes), (np.arange(n_nodes), dendrogram.labels(n_nodes - step))))
+        between = homes.T @ arcs @ homes / total
+        pairs, leaving, entering = sparse.triu(between + between.T, 1), between.sum(1), between.sum(0)
+        expected = leaving[pairs.row] * entering[pairs.col] + leaving[pairs.col] * entering[pairs.row]
+        gain = dendrogram.scores[step + 1] - dendrogram.scores[step]
+        assert gain == pytest.approx((pairs.data - expected).max(), abs=1e-12)
 
 
 @given(

@@ -1,10 +1,20 @@
 """Greedy merging by modularity."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from coterie.core.arrays import NO_ID, Floats, Ids, Ints
+from coterie.algorithms.agglomerative.front import (
+    BLOCK,
+    Communities,
+    Front,
+    add_weight,
+    best_own_slot,
+    best_slot,
+    catch_up,
+    take_in,
+)
+from coterie.core.arrays import NO_ID, Floats, Ids, Ints, Offsets
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr
 from coterie.core.graph import Graph, Weight
@@ -16,8 +26,9 @@ from coterie.kernels.heap import Heap, heap_pop, heap_remove, heap_set
 from coterie.kernels.hierarchy import cut_into, scored_by_modularity
 from coterie.kernels.scaling import unit_free
 
-_BLOCK = np.uint64(32)
 _WORK_A_CALL = 2**26
+_MOST_FRONTS = 8
+_LEAST_PARKED = 1024
 
 
 @algorithm(directed=True)
@@ -50,19 +61,6 @@ def greedy_modularity(graph: Graph, weight: Weight = "weight") -> NodeClustering
     return cut_into(graph, scored_by_modularity(graph, _merge_all(graph)))
 
 
-class _Communities(NamedTuple):
-    """Of two adjacent communities, the one that changed last answers for their gain in the heap.
-
-    A gain only falls while neither changes, so a key stays a bound without being updated.
-    """
-
-    parents: Ids
-    changed_at: Ints
-    leaving: Floats
-    entering: Floats
-    total_weight: float
-
-
 class _Rows(NamedTuple):
     """Each community's weight to others, under the names that those had when the row was stored."""
 
@@ -74,22 +72,28 @@ class _Rows(NamedTuple):
     end: Ints
 
 
-class _Front(NamedTuple):
-    """The row of the community that is growing, which it often does for many merges on end.
+class _Fronts(NamedTuple):
+    """Space for several fronts. Hubs often take turns to grow, so a long row stays parked in its front.
 
-    `bounds` holds, for each block of slots, a gain that none of them exceeds. It falls as the community
-    grows, by what the least `leaving` and `entering` in the block lose, so that a hub's many equal leaves
-    need not be read again after each merge.
+    `owners` has the community in each front, or `NO_ID`, and `parked_at` the number of merges that it
+    knows. `places` has the front of each community, or `NO_ID`.
     """
 
-    neighbors: Ids
-    weights: Floats
-    leaving: Floats
-    entering: Floats
-    slots: Ids
-    bounds: Floats
-    least_leaving: Floats
-    least_entering: Floats
+    ids: Ids
+    floats: Floats
+    by_block: Floats
+    owners: Ids
+    sizes: Offsets
+    parked_at: Ints
+    places: Ids
+
+    @classmethod
+    def empty(cls, n_nodes: int, count: int) -> Self:
+        ids = np.empty((count, 2, n_nodes), np.uint32)
+        ids[:, 1] = NO_ID
+        floats, by_block = np.empty((count, 3, n_nodes)), np.empty((count, 3, n_nodes // int(BLOCK) + 1))
+        states = np.full(count, NO_ID), np.zeros(count, np.uint64), np.full(count, -1)
+        return cls(ids, floats, by_block, *states, np.full(n_nodes, NO_ID))
 
 
 def _merge_all(graph: Graph) -> Ids:
@@ -103,19 +107,17 @@ def _merge_all(graph: Graph) -> Ids:
     else:
         leaving, entering = strengths / 2, strengths / 2
     names = np.arange(n_nodes, dtype=np.uint32)
-    communities = _Communities(names, np.arange(n_nodes), leaving, entering, float(leaving.sum()))
+    communities = Communities(names, np.arange(n_nodes), leaving, entering, float(leaving.sum()))
     starts, n_arcs = csr.indptr[:-1].astype(np.int64), csr.neighbors.size
     rows = _Rows(starts, csr.degrees(), csr.degrees(), csr.neighbors, csr.arc_weights(), np.array([n_arcs]))
-    floats = np.empty((3, n_nodes))
-    no_slots, by_block = np.full(n_nodes, NO_ID), np.empty((3, n_nodes // int(_BLOCK) + 1))
-    front = _Front(np.empty_like(names), floats[0], floats[1], floats[2], no_slots, *by_block)
+    fronts = _Fronts.empty(n_nodes, min(1 + n_nodes // _LEAST_PARKED, _MOST_FRONTS))
     heap = Heap(np.full(n_nodes, -np.inf), names.copy(), names.copy(), np.array([n_nodes]))
     merges, n_merges = np.empty((n_nodes, 2), np.uint32), 0
     with Progress("Merging communities", n_nodes) as progress:
         while heap.size[0]:
-            if rows.end[0] + 2 * n_nodes > rows.neighbors.size:
-                rows = _with_room(rows, 2 * (n_arcs + n_nodes))
-            before, n_merges = n_merges, _merge_some(communities, rows, front, heap, merges, n_merges)
+            if rows.end[0] + 6 * n_nodes > rows.neighbors.size:
+                rows = _with_room(rows, 2 * n_arcs + 6 * n_nodes)
+            before, n_merges = n_merges, _merge_some(communities, rows, fronts, heap, merges, n_merges)
             progress.advance(n_merges - before)
     return merges[:n_merges]
 
@@ -129,143 +131,106 @@ def _with_room(rows: _Rows, room: int) -> _Rows:
 
 @tight_kernel
 def _merge_some(
-    communities: _Communities, rows: _Rows, front: _Front, heap: Heap, merges: Ids, n_merges: int
+    communities: Communities, rows: _Rows, fronts: _Fronts, heap: Heap, merges: Ids, n_merges: int
 ) -> int:
     n_nodes, work = communities.parents.size, 0
-    while heap.size[0] and work < _WORK_A_CALL and rows.end[0] + 2 * n_nodes <= rows.neighbors.size:
+    # A row may take 2n of the pool. A turn stores one at its start, one a merge, and one at its end.
+    while heap.size[0] and work < _WORK_A_CALL and rows.end[0] + 6 * n_nodes <= rows.neighbors.size:
         grower = heap_pop(heap)
-        size = _add_row(communities, rows, front, grower, grower, np.uint64(0))
-        work += 8 * int(rows.sizes[grower])
-        best, best_gain = np.uint64(0), -np.inf
-        for slot in range(size):
-            gain = _gain(communities, front, grower, slot)
-            if (
-                gain > best_gain
-                and communities.changed_at[front.neighbors[slot]] < communities.changed_at[grower]
-            ):
-                best, best_gain = np.uint64(slot), gain
+        was_parked = fronts.places[grower] != NO_ID
+        size = _take_up(communities, rows, fronts, grower, merges[:n_merges])
+        front = _front_at(fronts, fronts.places[grower])
+        if was_parked:
+            best, best_gain = best_slot(communities, front, grower, size)
+        else:
+            best, best_gain = best_own_slot(communities, front, grower, size)
+        work += np.int64(size) // 8 if was_parked else 8 * np.int64(size)
         while (
-            best_gain > -np.inf and (not heap.size[0] or -best_gain <= heap.keys[0]) and work < _WORK_A_CALL
+            best_gain > -np.inf
+            and (not heap.size[0] or -best_gain <= heap.keys[0])
+            and work < _WORK_A_CALL
+            and rows.end[0] + 4 * n_nodes <= rows.neighbors.size
         ):
             absorbed = front.neighbors[best]
+            if fronts.places[absorbed] != NO_ID:
+                if fronts.sizes[fronts.places[absorbed]] > size:  # The longer row stays where it is.
+                    fronts.sizes[fronts.places[grower]] = size
+                    grower, absorbed = absorbed, grower
+                    size = _take_up(communities, rows, fronts, grower, merges[:n_merges])
+                    front = _front_at(fronts, fronts.places[grower])
+                    best = np.uint64(front.slots[absorbed])
+                    heap_remove(heap, grower)
+                _vacate(rows, fronts, fronts.places[absorbed])
             merges[n_merges, 0], merges[n_merges, 1] = grower, absorbed
-            communities.parents[absorbed], communities.changed_at[grower] = grower, n_nodes + n_merges
-            communities.leaving[grower] += communities.leaving[absorbed]
-            communities.entering[grower] += communities.entering[absorbed]
-            _lower_bounds(front, size, communities.leaving[absorbed], communities.entering[absorbed])
+            communities.changed_at[grower] = n_nodes + n_merges
             n_merges += 1
             heap_remove(heap, absorbed)
-            size -= np.uint64(1)
-            _replace_slot(communities, front, grower, best, size)
+            size = take_in(communities, front, grower, best, size)
             size = _add_row(communities, rows, front, grower, absorbed, size)
             if rows.capacities[absorbed] > rows.capacities[grower]:
-                rows.starts[grower], rows.capacities[grower] = (
-                    rows.starts[absorbed],
-                    rows.capacities[absorbed],
-                )
-            best, best_gain = _best_slot(communities, front, grower, size)
+                rows.starts[grower] = rows.starts[absorbed]
+                rows.capacities[grower] = rows.capacities[absorbed]
+            best, best_gain = best_slot(communities, front, grower, size)
             work += 8 * rows.sizes[absorbed] + np.int64(size) // 8
-        _store_row(rows, front, grower, np.int64(size))
+        place = fronts.places[grower]
+        fronts.sizes[place], fronts.parked_at[place] = size, n_merges
+        if size < _LEAST_PARKED:
+            _vacate(rows, fronts, place)
         if best_gain > -np.inf:
             heap_set(heap, grower, -best_gain)
     return n_merges
 
 
-@inline
-def _gain(communities: _Communities, front: _Front, grower: int, slot: np.uint64) -> float:
-    """Return the gain in modularity times m², which is exact for whole weights."""
-    expected = (
-        communities.leaving[grower] * front.entering[slot]
-        + communities.entering[grower] * front.leaving[slot]
-    )
-    return front.weights[slot] * communities.total_weight - expected
+@tight_kernel
+def _take_up(
+    communities: Communities, rows: _Rows, fronts: _Fronts, grower: np.uint32, merges: Ids
+) -> np.uint64:
+    """Give a community a front with its row as it is now, and return its size."""
+    place = fronts.places[grower]
+    if place == NO_ID:
+        place = fronts.places[grower] = _free_place(rows, fronts)
+        front, fronts.owners[place] = _front_at(fronts, place), grower
+        return _add_row(communities, rows, front, grower, grower, np.uint64(0))
+    missed = merges[fronts.parked_at[place] :]
+    return catch_up(communities, _front_at(fronts, place), grower, missed, fronts.sizes[place])
 
 
 @inline
-def _raise_bound(communities: _Communities, front: _Front, grower: int, slot: np.uint64) -> None:
-    block = slot // _BLOCK
-    front.bounds[block] = max(front.bounds[block], _gain(communities, front, grower, slot))
-    front.least_leaving[block] = min(front.least_leaving[block], front.leaving[slot])
-    front.least_entering[block] = min(front.least_entering[block], front.entering[slot])
+def _front_at(fronts: _Fronts, place: np.uint32) -> Front:
+    ids, floats, by_block = fronts.ids[place], fronts.floats[place], fronts.by_block[place]
+    return Front(ids[0], floats[0], floats[1], floats[2], ids[1], by_block[0], by_block[1], by_block[2])
 
 
 @inline
-def _lower_bounds(front: _Front, size: np.uint64, leaving: float, entering: float) -> None:
-    for block in range((size + _BLOCK - np.uint64(1)) // _BLOCK):
-        front.bounds[block] -= leaving * front.least_entering[block] + entering * front.least_leaving[block]
+def _free_place(rows: _Rows, fronts: _Fronts) -> np.uint32:
+    """Return the first free front, or else free the one that was parked longest."""
+    oldest = np.uint32(0)
+    for place in range(fronts.owners.size):
+        if fronts.owners[place] == NO_ID:
+            return np.uint32(place)
+        if fronts.parked_at[place] < fronts.parked_at[oldest]:
+            oldest = np.uint32(place)
+    _vacate(rows, fronts, oldest)
+    return oldest
 
 
 @inline
 def _add_row(
-    communities: _Communities, rows: _Rows, front: _Front, grower: int, owner: int, size: np.uint64
+    communities: Communities, rows: _Rows, front: Front, grower: int, owner: int, size: np.uint64
 ) -> np.uint64:
     start = np.uint64(rows.starts[owner])
     for entry in range(start, start + np.uint64(rows.sizes[owner])):
         neighbor = find_root(communities.parents, rows.neighbors[entry])
-        if neighbor == grower:
-            continue
-        slot = np.uint64(front.slots[neighbor])
-        if slot == NO_ID:
-            slot = size
-            size += np.uint64(1)
-            front.slots[neighbor], front.neighbors[slot], front.weights[slot] = slot, neighbor, 0.0
-            front.leaving[slot], front.entering[slot] = (
-                communities.leaving[neighbor],
-                communities.entering[neighbor],
-            )
-            if slot % _BLOCK == 0:
-                front.bounds[slot // _BLOCK] = -np.inf
-                front.least_leaving[slot // _BLOCK] = front.least_entering[slot // _BLOCK] = np.inf
-        front.weights[slot] += rows.weights[entry]
-        _raise_bound(communities, front, grower, slot)
+        if neighbor != grower:
+            size = add_weight(communities, front, grower, neighbor, rows.weights[entry], size)
     return size
 
 
-@inline
-def _replace_slot(
-    communities: _Communities, front: _Front, grower: int, slot: np.uint64, last: np.uint64
-) -> None:
-    leaver, mover = front.neighbors[slot], front.neighbors[last]
-    front.neighbors[slot], front.weights[slot] = mover, front.weights[last]
-    front.leaving[slot], front.entering[slot] = front.leaving[last], front.entering[last]
-    front.slots[mover] = slot
-    front.slots[leaver] = NO_ID
-    _raise_bound(communities, front, grower, slot)
-
-
-@inline
-def _best_slot(
-    communities: _Communities, front: _Front, grower: int, size: np.uint64
-) -> tuple[np.uint64, float]:
-    n_blocks = (size + _BLOCK - np.uint64(1)) // _BLOCK
-    likeliest, highest = np.uint64(0), -np.inf
-    for block in range(n_blocks):
-        if front.bounds[block] > highest:
-            likeliest, highest = np.uint64(block), front.bounds[block]
-    best, best_gain = _scan_block(communities, front, grower, likeliest, size)
-    for block in range(n_blocks):
-        if front.bounds[block] > best_gain:
-            slot, gain = _scan_block(communities, front, grower, block, size)
-            if gain > best_gain:
-                best, best_gain = np.uint64(slot), gain
-    return best, best_gain
-
-
-@inline
-def _scan_block(
-    communities: _Communities, front: _Front, grower: int, block: np.uint64, size: np.uint64
-) -> tuple[np.uint64, float]:
-    best, best_gain = block * _BLOCK, -np.inf
-    for slot in range(best, min(best + _BLOCK, size)):
-        gain = _gain(communities, front, grower, slot)
-        if gain > best_gain:
-            best, best_gain = np.uint64(slot), gain
-    front.bounds[block] = best_gain
-    return best, best_gain
-
-
-@inline
-def _store_row(rows: _Rows, front: _Front, owner: int, size: int) -> None:
+@tight_kernel
+def _vacate(rows: _Rows, fronts: _Fronts, place: np.uint32) -> None:
+    """Store the row in a front, and leave that empty."""
+    front, owner, size = _front_at(fronts, place), fronts.owners[place], np.int64(fronts.sizes[place])
+    fronts.owners[place] = fronts.places[owner] = NO_ID
     if size > rows.capacities[owner]:
         rows.starts[owner], rows.capacities[owner] = rows.end[0], 2 * size
         rows.end[0] += 2 * size
