@@ -4,24 +4,34 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.algorithms.agglomerative.members import Members, absorb, larger_first
+from coterie.algorithms.agglomerative.pair_table import (
+    PairTable,
+    enter_link,
+    enter_pair,
+    expect_link,
+    expect_pair,
+    free_slot,
+    pair_in,
+)
 from coterie.core.arrays import NO_ID, Floats, Ids, Ints, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph, Weight
-from coterie.core.groups import Groups
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.parameters import Count, check_group_count
 from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
-from coterie.core.workers import require_memory
+from coterie.core.workers import require_memory, spans
 from coterie.kernels.draws import random_bits
 from coterie.kernels.heap import Heap, heap_remove, heap_set
 from coterie.kernels.hierarchy import by_rank, cut_into, link_in_order
 from coterie.kernels.tally import Tally, add, take
 from coterie.kernels.triangles import arc_triangles
 
-_WORK_A_CALL = 2**25
+_WORK_A_CALL = 2**21
+_SPLITTER = 2.0**29 + 1  # Cuts a number to its first 24 bits.
 
 
 @algorithm(directed=True)
@@ -49,9 +59,9 @@ def agdl(
 
     Notes
     -----
-    About O(m^1.5 + kc·m log n) time, O(m·n) at worst, and O(m + kc·n) memory. Of equally heavy
-    neighbors a node joins the one whose neighborhood is most like its own, so unweighted graphs
-    work too. Those first links are made strongest first. Self-loops play no part.
+    About O(m^1.5 + kc·m log n) time and O(m + kc·n) memory. Of equally heavy neighbors a node joins
+    the one whose neighborhood is most like its own, so unweighted graphs work too. Those first links
+    are made strongest first. Affinities that agree to seven digits are ties. Self-loops play no part.
 
     References
     ----------
@@ -70,7 +80,7 @@ def agdl(
     initial = Dendrogram(leaves, first_merges, by_rank(first_merges))
     clusters = _Clusters.of(arcs, initial.labels(initial.n_trees), initial.n_trees, kc)
     # A cluster's first node is its least, which is its name in the first merges too.
-    merges = np.concatenate((first_merges, clusters.firsts[_merge_by_affinity(arcs, clusters)]))
+    merges = np.concatenate((first_merges, clusters.members.firsts[_merge_by_affinity(arcs, clusters)]))
     return cut_into(graph, Dendrogram(leaves, merges, by_rank(merges)), number_communities)
 
 
@@ -93,17 +103,14 @@ class _Arcs(NamedTuple):
 
 
 class _Clusters(NamedTuple):
-    """A cluster's members form a chain that starts at `firsts`. Its volume is its number of arcs.
+    """Each cluster has a list of candidates, best first.
 
-    An affinity in a list of candidates may be too high, as it falls when the candidate takes in
-    a cluster that the lister does not touch; `rated_at` holds the candidate's size at the time.
+    An affinity in a list may be too high, as it falls when the candidate takes in a cluster that
+    the lister does not touch; `rated_at` holds the candidate's size at the time.
     """
 
-    labels: Ids
-    following: Ids
-    firsts: Ids
+    members: Members
     sizes: Ints
-    volumes: Ints
     candidates: Ids
     affinities: Floats
     rated_at: Ints
@@ -113,33 +120,35 @@ class _Clusters(NamedTuple):
     def of(cls, arcs: _Arcs, labels: Ints, n_clusters: int, kc: int) -> "_Clusters":
         shape = n_clusters, min(kc, n_clusters, arcs.csr.neighbors.size + 1)
         require_memory(20 * shape[0] * shape[1], f"agdl with kc={kc:,}", "lower kc, or use leiden.")
-        starts, members = groups = Groups.from_labels(labels, n_clusters)
-        following = np.empty(labels.size, np.uint32)
-        following[members[:-1]] = members[1:]
-        following[members[starts[1:] - 1]] = NO_ID
-        volumes = np.bincount(labels, arcs.csr.degrees()).astype(np.int64)
-        lists = np.empty(shape, np.uint32), np.empty(shape), np.empty(shape, np.int64), np.zeros_like(volumes)
-        return cls(labels.astype(np.uint32), following, members[starts[:-1]], groups.sizes(), volumes, *lists)
+        lists = np.empty(shape, np.uint32), np.empty(shape), np.empty(shape, np.int64)
+        members = Members.of(arcs.csr, labels, n_clusters)
+        return cls(members, np.bincount(labels), *lists, np.zeros(n_clusters, np.int64))
 
 
 class _Sums(NamedTuple):
-    """Affinities by cluster, and the weights both ways, by node and by cluster, that go into them."""
+    """What affinities are made of, kept up to date so that a merge reads only its smaller cluster.
 
-    affinities: Tally
+    `at_nodes` has a cluster's weights to and from each node beside it. `round_trips` has, for two
+    clusters, the products of those weights summed over the other's nodes: first the lesser cluster's.
+    The rest is scratch space.
+    """
+
+    at_nodes: PairTable
+    round_trips: PairTable
     to_nodes: Tally
     from_nodes: Floats
-    to_clusters: Tally
-    from_clusters: Floats
+    by_cluster: Tally
 
-
-class _Partners(NamedTuple):
-    """The clusters whose affinity to a union is needed. The stamps hold the number of a merge."""
-
-    clusters: Ids
-    affinities: Floats
-    seen: Ints
-    lists_it: Ints
-    is_listed: Ints
+    @classmethod
+    def empty(cls, csr: Csr, labels: Ids, n_clusters: int) -> "_Sums":
+        n_across = np.count_nonzero(np.repeat(labels, csr.degrees()) != labels[csr.neighbors])
+        return cls(
+            PairTable.empty(min(n_across, csr.n_nodes * n_clusters)),
+            PairTable.empty(min(n_across, n_clusters**2) // 2),
+            Tally.empty(csr.n_nodes, np.float64),
+            np.zeros(csr.n_nodes),
+            Tally.empty(n_clusters, np.float64),
+        )
 
 
 def _join_heaviest_neighbors(arcs: _Arcs) -> Ids:
@@ -167,69 +176,77 @@ def _choose_neighbors(arcs: _Arcs, n_shared: Ids, chosen: Ids, weights: Floats, 
 
 
 def _merge_by_affinity(arcs: _Arcs, clusters: _Clusters) -> Ids:
-    n_nodes, count = clusters.labels.size, clusters.sizes.size
-    sums = _Sums(
-        Tally.empty(count, np.float64),
-        Tally.empty(n_nodes, np.float64),
-        np.zeros(n_nodes),
-        Tally.empty(count, np.float64),
-        np.zeros(count),
-    )
-    partners = _Partners(np.empty(count, np.uint32), np.empty(count), *np.full((3, count), -1))
+    count, n_calls = clusters.sizes.size, arcs.csr.neighbors.size // _WORK_A_CALL
+    sums = _Sums.empty(arcs.csr, clusters.members.labels, count)
     heap, merges, n_merges = Heap.empty(count), np.empty((count, 2), np.uint32), 0
     with Progress("Merging clusters", count) as progress:
+        for call in range(n_calls + 1):  # The largest clusters come first, so each call takes some of all.
+            _add_up_clusters(arcs, clusters.members, sums, call, n_calls + 1)
+            progress.advance(0)
         while n_merges < count - 1:
             if not heap.size[0]:  # At the start, and when all lists have run out.
-                _list_candidates(arcs, clusters, sums, heap)
+                for span in spans(sums.round_trips.keys.size, n_calls):
+                    _list_candidates(clusters, sums, heap, *span)
+                    progress.advance(0)
                 if not heap.size[0]:
                     break
-            before, n_merges = n_merges, _merge_some(arcs, clusters, sums, partners, heap, merges, n_merges)
+            before, n_merges = n_merges, _merge_some(arcs, clusters, sums, heap, merges, n_merges)
             progress.advance(n_merges - before)
     return merges[:n_merges]
 
 
 @tight_kernel
-def _rate(arcs: _Arcs, clusters: _Clusters, sums: _Sums, cluster: np.uint32) -> np.uint64:
-    """Tally a cluster's affinity to each adjacent one, and count them."""
-    n_rated = n_nodes = np.uint64(0)
-    member = clusters.firsts[cluster]
+def _add_up_clusters(arcs: _Arcs, members: Members, sums: _Sums, first: int, stride: int) -> None:
+    for cluster in range(first, members.firsts.size, stride):
+        _move_sums(arcs, members, sums, np.uint32(cluster), np.uint32(cluster))
+
+
+@tight_kernel
+def _move_sums(arcs: _Arcs, members: Members, sums: _Sums, kept: np.uint32, absorbed: np.uint32) -> np.uint64:
+    """Count the arcs of `absorbed` for `kept`, which is the same cluster at the start.
+
+    Return the number of other clusters that they reach, which stay listed in `by_cluster.keys`.
+    """
+    at_nodes, round_trips, to_nodes, from_nodes, by_cluster = sums
+    member, n_nodes, n_adjacent = members.firsts[absorbed], np.uint64(0), np.uint64(0)
     while member != NO_ID:
-        n_adjacent = np.uint64(0)
         for arc in range(*arc_range(arcs.csr, member)):
-            neighbor = arcs.csr.neighbors[arc]
-            other = clusters.labels[neighbor]
-            n_nodes = add(sums.to_nodes, n_nodes, neighbor, arcs.leaving[arc])
-            n_adjacent = add(sums.to_clusters, n_adjacent, other, arcs.leaving[arc])
-            sums.from_nodes[neighbor] += arcs.entering[arc]
-            sums.from_clusters[other] += arcs.entering[arc]
-        for other in sums.to_clusters.keys[:n_adjacent]:
-            product = take(sums.to_clusters, other) * sums.from_clusters[other]
-            n_rated = add(sums.affinities, n_rated, other, product / clusters.sizes[other] ** 2)
-            sums.from_clusters[other] = 0.0
-        member = clusters.following[member]
-    share = 1 / clusters.sizes[cluster] ** 2
-    for node in sums.to_nodes.keys[:n_nodes]:
-        sums.affinities.sums[clusters.labels[node]] += (
-            take(sums.to_nodes, node) * sums.from_nodes[node] * share
-        )
-        sums.from_nodes[node] = 0.0
-    return n_rated
+            n_nodes = add(to_nodes, n_nodes, arcs.csr.neighbors[arc], arcs.leaving[arc])
+            from_nodes[arcs.csr.neighbors[arc]] += arcs.entering[arc]
+        member = members.following[member]
+    for node in to_nodes.keys[:n_nodes]:
+        for cluster in (kept, absorbed):
+            expect_pair(at_nodes, node, cluster)
+            expect_link(round_trips, members.labels[node], cluster)
+    for node in to_nodes.keys[:n_nodes]:
+        there, back, other = take(to_nodes, node), from_nodes[node], members.labels[node]
+        from_nodes[node] = 0.0
+        if other in (kept, absorbed):
+            continue
+        if kept != absorbed:
+            free_slot(at_nodes, enter_pair(at_nodes, node, absorbed))
+        held = at_nodes.sums[enter_pair(at_nodes, node, kept)]
+        n_adjacent = add(by_cluster, n_adjacent, other, held[0] * back + there * (held[1] + back))
+        held[0] += there
+        held[1] += back
+    for other in by_cluster.keys[:n_adjacent]:
+        of_other = 0.0
+        if kept != absorbed:
+            link = enter_link(round_trips, absorbed, other)
+            of_other = round_trips.sums[link, int(other > absorbed)]
+            free_slot(round_trips, link)
+        held = round_trips.sums[enter_link(round_trips, kept, other)]
+        held[int(kept > other)] += take(by_cluster, other)
+        held[int(other > kept)] += of_other
+    return n_adjacent
 
 
 @inline
-def _forget(sums: _Sums, n_rated: np.uint64) -> None:
-    for other in sums.affinities.keys[:n_rated]:
-        take(sums.affinities, other)
-
-
-@inline
-def _affinity(arcs: _Arcs, clusters: _Clusters, sums: _Sums, first: np.uint32, second: np.uint32) -> float:
-    if clusters.volumes[second] < clusters.volumes[first]:
-        first, second = second, first
-    n_rated = _rate(arcs, clusters, sums, first)
-    affinity = sums.affinities.sums[second]
-    _forget(sums, n_rated)
-    return affinity
+def _affinity(clusters: _Clusters, sums: _Sums, first: np.uint32, second: np.uint32) -> float:
+    """It is rounded, or each step in a hub's growth would have all its equal neighbors rated again."""
+    held, sizes = sums.round_trips.sums[enter_link(sums.round_trips, first, second)], clusters.sizes
+    exact = held[0] / sizes[min(first, second)] ** 2 + held[1] / sizes[max(first, second)] ** 2
+    return exact * _SPLITTER - (exact * _SPLITTER - exact)
 
 
 @inline
@@ -276,102 +293,60 @@ def _queue(clusters: _Clusters, heap: Heap, cluster: int) -> None:
 
 
 @tight_kernel
-def _list_candidates(arcs: _Arcs, clusters: _Clusters, sums: _Sums, heap: Heap) -> None:
-    for cluster in range(clusters.sizes.size):
-        if clusters.sizes[cluster]:
-            for other in sums.affinities.keys[: _rate(arcs, clusters, sums, np.uint32(cluster))]:
-                affinity = take(sums.affinities, other)
-                if other != cluster:
-                    _offer(clusters, cluster, other, affinity)
-            _queue(clusters, heap, cluster)
+def _list_candidates(clusters: _Clusters, sums: _Sums, heap: Heap, first_slot: int, last_slot: int) -> None:
+    for slot in range(first_slot, last_slot):
+        if sums.round_trips.keys[slot]:
+            pair = pair_in(sums.round_trips, slot)
+            affinity = _affinity(clusters, sums, *pair)
+            for side in range(2):
+                _offer(clusters, pair[side], pair[1 - side], affinity)
+                _queue(clusters, heap, pair[side])
 
 
 @tight_kernel
-def _merge_some(
-    arcs: _Arcs, clusters: _Clusters, sums: _Sums, partners: _Partners, heap: Heap, merges: Ids, n_merges: int
-) -> int:
+def _merge_some(arcs: _Arcs, clusters: _Clusters, sums: _Sums, heap: Heap, merges: Ids, n_merges: int) -> int:
     work = 0
     while heap.size[0] and work < _WORK_A_CALL:
         first = heap.items[0]
         second = clusters.candidates[first, 0]
+        work += clusters.n_candidates[first]
         if clusters.rated_at[first, 0] != clusters.sizes[second]:
-            _strike(clusters, first, second, second)
-            _offer(clusters, first, second, _affinity(arcs, clusters, sums, first, second))
-            _queue(clusters, heap, first)
-            work += min(clusters.volumes[first], clusters.volumes[second])
+            _rate_again(clusters, sums, heap, first, second, second)
             continue
-        kept, absorbed = (
-            (first, second) if clusters.volumes[first] >= clusters.volumes[second] else (second, first)
-        )
+        kept, absorbed = larger_first(clusters.members, first, second)
         merges[n_merges, 0], merges[n_merges, 1] = kept, absorbed
-        found = partners.clusters[: _find_partners(arcs, clusters, partners, kept, absorbed, n_merges)]
-        _unite(clusters, kept, absorbed)
-        heap_remove(heap, absorbed)
-        work += _rate_partners(arcs, clusters, sums, kept, found, partners.affinities)
-        for other in found:
-            if partners.is_listed[other] == n_merges:
-                _offer(clusters, kept, other, partners.affinities[other])
-            if partners.lists_it[other] == n_merges:
-                _offer(clusters, other, kept, partners.affinities[other])
-                _queue(clusters, heap, other)
-        _queue(clusters, heap, kept)
         n_merges += 1
+        work += clusters.members.volumes[absorbed]
+        n_adjacent = _move_sums(arcs, clusters.members, sums, kept, absorbed)
+        free_slot(sums.round_trips, enter_link(sums.round_trips, kept, absorbed))
+        absorb(clusters.members, kept, absorbed)
+        clusters.sizes[kept] += clusters.sizes[absorbed]
+        for other in sums.by_cluster.keys[:n_adjacent]:
+            _rate_again(clusters, sums, heap, other, kept, absorbed)
+        _join_lists(clusters, sums, kept, absorbed)
+        heap_remove(heap, absorbed)
+        _queue(clusters, heap, kept)
     return n_merges
 
 
+@tight_kernel
+def _rate_again(
+    clusters: _Clusters, sums: _Sums, heap: Heap, lister: np.uint32, union: np.uint32, part: np.uint32
+) -> None:
+    """If a cluster lists a union or a part of it, list the union as it is now."""
+    if _strike(clusters, lister, union, part):
+        _offer(clusters, lister, union, _affinity(clusters, sums, lister, union))
+        _queue(clusters, heap, lister)
+
+
 @inline
-def _find_partners(
-    arcs: _Arcs, clusters: _Clusters, partners: _Partners, kept: int, absorbed: int, stamp: int
-) -> int:
-    """List the candidates of both, and those that list either and touch the absorbed one."""
-    n_partners = 0
-    partners.seen[kept] = partners.seen[absorbed] = stamp
-    member = clusters.firsts[absorbed]
-    while member != NO_ID:
-        for arc in range(*arc_range(arcs.csr, member)):
-            other = clusters.labels[arcs.csr.neighbors[arc]]
-            if partners.seen[other] != stamp and _strike(clusters, other, kept, absorbed):
-                partners.lists_it[other], partners.clusters[n_partners] = stamp, other
-                n_partners += 1
-            partners.seen[other] = stamp
-        member = clusters.following[member]
+def _join_lists(clusters: _Clusters, sums: _Sums, kept: np.uint32, absorbed: np.uint32) -> None:
+    n_listed = np.uint64(0)
     for lister in (kept, absorbed):
-        for slot in range(clusters.n_candidates[lister]):
-            other = clusters.candidates[lister, slot]
-            if other != kept and other != absorbed and partners.is_listed[other] != stamp:
-                partners.is_listed[other], partners.clusters[n_partners] = stamp, other
-                n_partners += partners.lists_it[other] != stamp
+        for other in clusters.candidates[lister, : clusters.n_candidates[lister]]:
+            n_listed = add(sums.by_cluster, n_listed, other, 0.0)
         clusters.n_candidates[lister] = 0
-    return n_partners
-
-
-@inline
-def _unite(clusters: _Clusters, kept: int, absorbed: int) -> None:
-    last = member = clusters.firsts[absorbed]
-    while member != NO_ID:
-        clusters.labels[member] = kept
-        last, member = member, clusters.following[member]
-    head = clusters.firsts[kept]
-    clusters.following[last], clusters.following[head] = clusters.following[head], clusters.firsts[absorbed]
-    clusters.sizes[kept] += clusters.sizes[absorbed]
-    clusters.volumes[kept] += clusters.volumes[absorbed]
-    clusters.sizes[absorbed] = 0
-
-
-@inline
-def _rate_partners(
-    arcs: _Arcs, clusters: _Clusters, sums: _Sums, union: np.uint32, found: Ids, affinities: Floats
-) -> int:
-    """Rate from the union's side or from theirs, whichever has fewer arcs, and return that number."""
-    volume = 0
-    for other in found:
-        volume += clusters.volumes[other]
-    if volume < clusters.volumes[union]:
-        for other in found:
-            affinities[other] = _affinity(arcs, clusters, sums, union, other)
-        return volume
-    n_rated = _rate(arcs, clusters, sums, union)
-    for other in found:
-        affinities[other] = sums.affinities.sums[other]
-    _forget(sums, n_rated)
-    return clusters.volumes[union]
+    for other in sums.by_cluster.keys[:n_listed]:
+        take(sums.by_cluster, other)
+        if other != kept and other != absorbed:
+            _offer(clusters, kept, other, _affinity(clusters, sums, kept, other))
