@@ -11,11 +11,12 @@ import numpy as np
 from numba import types
 from numba.typed import List
 
-from coterie.core.arrays import Flags, Floats, Floats32, Ids
+from coterie.core.arrays import Flags, Floats, Floats32, Ids, Ints
 from coterie.core.csr import Csr, arc_range
 from coterie.core.jit import inline, kernel, tight_kernel
 from coterie.kernels.lanes import LANES, add_scaled, row_product, squared_distance, zero_rows
 from coterie.kernels.tally import Tally, add, take
+from coterie.kernels.twins import first_twins
 
 _VALUES, _POSITIONS = types.float32[::1], types.uint32[::1]
 _LANES = np.uint64(LANES)
@@ -57,27 +58,37 @@ class Walks(NamedTuple):
 
 
 class Vectors(NamedTuple):
-    """The sum of the vectors of each community's members; empty until a node's is needed.
+    """The sum of the vectors of each community's members, at its home; empty until a node's is needed.
 
-    A vector that is at least half full is dense, and has no `positions`.
+    A vector that is at least half full is dense, and has no `positions`. Twins differ only in that their
+    two coordinates are exchanged, so they share a home past those of the nodes, arranged for its holder.
     """
 
     values: Any
     positions: Any
     squared_norms: Floats
+    is_stored: Flags
+    homes: Ints
+    holders: Ints
     scratch: Tally
 
     @classmethod
-    def empty(cls, n_nodes: int) -> Self:
-        values, positions = _empty_lists(n_nodes)
-        return cls(values, positions, np.zeros(n_nodes), Tally.empty(n_nodes))
+    def empty(cls, csr: Csr, loops: Floats) -> Self:
+        n_nodes, homes, twins = csr.n_nodes, np.arange(csr.n_nodes), first_twins(csr)
+        twins = np.where(loops == loops[twins], twins, homes)
+        is_shared = np.bincount(twins, minlength=n_nodes) > 1
+        homes = np.where(is_shared[twins], n_nodes + np.cumsum(is_shared)[twins] - 1, homes)
+        n_homes = n_nodes + np.count_nonzero(is_shared)
+        values, positions = _empty_lists(n_homes)
+        norms, is_stored = np.zeros(n_homes), np.zeros(n_homes, bool)
+        return cls(values, positions, norms, is_stored, homes, np.arange(n_homes), Tally.empty(n_nodes))
 
 
 @kernel
-def _empty_lists(n_nodes: int) -> tuple[Any, Any]:
+def _empty_lists(size: int) -> tuple[Any, Any]:
     values, positions = List.empty_list(_VALUES), List.empty_list(_POSITIONS)
     no_values, no_positions = np.empty(0, np.float32), np.empty(0, np.uint32)
-    for _ in range(n_nodes):
+    for _ in range(size):
         values.append(no_values)
         positions.append(no_positions)
     return values, positions
@@ -146,14 +157,16 @@ def add_squared_distances(walks: Walks, columns: Ids, edges: Ids, distances: Flo
 
 @kernel
 def store_vectors(walks: Walks, vectors: Vectors, sources: Ids) -> int:
-    """Work out the vectors of up to 16 distinct nodes, and return the bytes that they take."""
+    """Work out the vectors of up to 16 nodes with distinct homes, and return the bytes that they take."""
     reached, n_bytes = walks.reached[: _walk(walks, sources)], 0
     for lane in range(sources.size):
         source = sources[lane]
         n_keys = _tally_lane(
             walks.here, np.uint64(lane), walks.inverse_roots[source], reached, vectors.scratch
         )
-        n_bytes += _store_scratch(vectors, source, n_keys)
+        home = vectors.homes[source]
+        n_bytes += _store_scratch(vectors, home, n_keys)
+        vectors.holders[home], vectors.is_stored[home] = source, True
     _clear(walks, walks.here, reached)
     return n_bytes
 
@@ -169,9 +182,9 @@ def _tally_lane(rows: Floats32, lane: np.uint64, scale: np.float32, reached: Ids
 
 
 @kernel
-def _store_scratch(vectors: Vectors, community: np.uint32, n_keys: np.uint64) -> int:
-    """Move the tallied vector to a community, and return its bytes."""
-    tally, n_nodes = vectors.scratch, vectors.squared_norms.size
+def _store_scratch(vectors: Vectors, home: int, n_keys: np.uint64) -> int:
+    """Move the tallied vector to a home, and return its bytes."""
+    tally, n_nodes = vectors.scratch, vectors.homes.size
     sums, keys = tally.sums, tally.keys
     if 2 * np.int64(n_keys) >= n_nodes:
         values, positions = np.zeros(-(-n_nodes // LANES) * LANES, np.float32), np.empty(0, np.uint32)
@@ -183,8 +196,7 @@ def _store_scratch(vectors: Vectors, community: np.uint32, n_keys: np.uint64) ->
         for entry in range(n_keys):
             values[entry], positions[entry] = take(tally, keys[entry]), keys[entry]
             norm += np.float64(values[entry]) ** 2
-    vectors.values[community], vectors.positions[community] = values, positions
-    vectors.squared_norms[community] = norm
+    vectors.values[home], vectors.positions[home], vectors.squared_norms[home] = values, positions, norm
     return 4 * (values.size + positions.size)
 
 
@@ -221,24 +233,50 @@ def _gathered_product(values: Floats32, positions: Ids, dense: Floats32) -> floa
 
 
 @kernel
-def product_of(vectors: Vectors, first: np.uint32, second: np.uint32) -> float:
-    """Return the dot product of two communities' vectors."""
-    values, positions = vectors.values, vectors.positions
-    short, long = (first, second) if values[first].size <= values[second].size else (second, first)
-    return _product(values[short], positions[short], values[long], positions[long], vectors.scratch.sums)
+def _homes_by_length(vectors: Vectors, first: np.uint32, second: np.uint32) -> tuple[int, int]:
+    """Return the homes of two adjacent communities, arranged for them; that of the shorter vector first."""
+    for community in (first, second):
+        home = vectors.homes[community]
+        if vectors.holders[home] != community:
+            _exchange(
+                vectors.values[home], vectors.positions[home], vectors.holders[home], np.int64(community)
+            )
+            vectors.holders[home] = community
+    one, other = vectors.homes[first], vectors.homes[second]
+    return (one, other) if vectors.values[one].size <= vectors.values[other].size else (other, one)
+
+
+@tight_kernel
+def _exchange(values: Floats32, positions: Ids, first: int, second: int) -> None:
+    if not positions.size:
+        values[first], values[second] = values[second], values[first]
+    for entry, position in enumerate(positions):
+        positions[entry] = second if position == first else first if position == second else position
+
+
+@kernel
+def squared_gap(vectors: Vectors, first: np.uint32, second: np.uint32, ratio: float) -> float:
+    """Return |√ratio·u - v/√ratio|² for the vectors u and v of two adjacent communities."""
+    values, positions, norms, homes = vectors.values, vectors.positions, vectors.squared_norms, vectors.homes
+    short, long = _homes_by_length(vectors, first, second)
+    product = _product(values[short], positions[short], values[long], positions[long], vectors.scratch.sums)
+    return norms[homes[first]] * ratio + norms[homes[second]] / ratio - 2 * product
 
 
 @kernel
 def merge_vectors(vectors: Vectors, kept: np.uint32, absorbed: np.uint32) -> None:
     """Add one community's vector to another's, and free it."""
     values, positions, norms = vectors.values, vectors.positions, vectors.squared_norms
-    short, long = (kept, absorbed) if values[kept].size <= values[absorbed].size else (absorbed, kept)
+    short, long = _homes_by_length(vectors, kept, absorbed)
     if positions[long].size:
         n_keys = _tally_vector(vectors.scratch, np.uint64(0), values[long], positions[long])
-        _store_scratch(vectors, kept, _tally_vector(vectors.scratch, n_keys, values[short], positions[short]))
+        n_keys = _tally_vector(vectors.scratch, n_keys, values[short], positions[short])
+        _store_scratch(vectors, np.int64(kept), n_keys)
     else:
-        norms[kept] = _add_to_dense(values[long], norms[long], values[short], positions[short])
-        values[kept], positions[kept] = values[long], positions[long]
+        total = values[long] if long < vectors.homes.size else values[long].copy()
+        norms[kept] = _add_to_dense(total, norms[long], values[short], positions[short])
+        values[kept], positions[kept] = total, positions[long]
+    vectors.homes[kept], vectors.is_stored[kept] = kept, True
     values[absorbed], positions[absorbed] = np.empty(0, np.float32), np.empty(0, np.uint32)
 
 

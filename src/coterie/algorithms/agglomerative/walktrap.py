@@ -10,10 +10,10 @@ from coterie.algorithms.agglomerative.walks import (
     Walks,
     add_squared_distances,
     merge_vectors,
-    product_of,
+    squared_gap,
     store_vectors,
 )
-from coterie.core.arrays import NO_ID, Flags, Floats, Ids
+from coterie.core.arrays import NO_ID, Flags, Floats, Ids, Ints
 from coterie.core.clustering import NodeClustering
 from coterie.core.graph import Graph, Weight
 from coterie.core.jit import inline, kernel, tight_kernel
@@ -26,7 +26,7 @@ from coterie.kernels.hierarchy import cut_into, scored_by_modularity
 from coterie.kernels.lanes import LANES
 from coterie.kernels.scaling import unit_free
 
-_WORK_A_CALL = 2**28
+_WORK_A_CALL = 2**27
 _LOOKAHEAD = 2048
 _N_SAMPLED = 4 * LANES
 
@@ -55,9 +55,10 @@ def walktrap(
     Notes
     -----
     O(m·n·steps) time and O(n²) memory where walks reach most nodes, and less where they stay near.
-    A graph whose walks would not fit in memory is refused. As in the authors' program, a distance
-    that a merge leaves unknown is estimated until it is the least. Walks are held in single
-    precision, so distances that agree to about six digits may be taken in either order.
+    One hub is enough for that, though nodes with the same neighbors and weights share their memory.
+    A graph whose walks would not fit is refused. As in the authors' program, a distance that a merge
+    leaves unknown is estimated until it is the least. Walks are held in single precision, so
+    distances that agree to about six digits may be taken in either order.
 
     References
     ----------
@@ -69,11 +70,11 @@ def walktrap(
     >>> walktrap(triangles).communities
     [[0, 1, 2], [3, 4, 5]]
     """
-    n_nodes = graph.n_nodes
-    walks, vectors = Walks.of(*unit_free(graph)[:2], steps), Vectors.empty(n_nodes)
-    links, heap = _Links.of(walks), Heap.empty(walks.csr.neighbors.size // 2)
+    n_nodes, (csr, loops, _) = graph.n_nodes, unit_free(graph)
+    walks, vectors = Walks.of(csr, loops, steps), Vectors.empty(csr, loops)
+    links, heap = _Links.of(walks, vectors.holders.size), Heap.empty(walks.csr.neighbors.size // 2)
     if n_nodes > 64 * _N_SAMPLED:
-        _require_room_for_vectors(walks, vectors, links.is_walked)
+        _require_room_for_vectors(walks, vectors)
     merges, costs, n_merges = np.empty((n_nodes, 2), np.uint32), np.empty(n_nodes), 0
     with Progress("Walking and merging", 2 * n_nodes) as progress:
         _queue_edges(links, heap, _squared_distances(walks, links.edges, progress))
@@ -88,7 +89,8 @@ class _Links(NamedTuple):
     """Pairs of adjacent communities; a link lives while the heap holds it, under its cost n·Δσ.
 
     Link `i` has the halves `2 * i` and `2 * i + 1`, at the communities in `ends`. The halves at a
-    community form a chain from `firsts` through `following`.
+    community form a chain from `firsts` through `following`. `last_costs` has the cost last worked out
+    at each vector's home, which twins share, and `last_pairs` the other community and the size of both.
     """
 
     edges: Ids
@@ -97,12 +99,13 @@ class _Links(NamedTuple):
     following: Ids
     is_exact: Flags
     sizes: Floats
-    is_walked: Flags
     link_to: Ids
     batch: Ids
+    last_pairs: Ints
+    last_costs: Floats
 
     @classmethod
-    def of(cls, walks: Walks) -> "_Links":
+    def of(cls, walks: Walks, n_homes: int) -> "_Links":
         n_nodes, (ends, edges) = walks.csr.n_nodes, number_edges(walks.csr)
         return cls(
             edges,
@@ -111,20 +114,22 @@ class _Links(NamedTuple):
             np.empty(ends.size, np.uint32),
             np.ones(len(ends), bool),
             np.ones(n_nodes),
-            np.zeros(n_nodes, bool),
             np.full(n_nodes, NO_ID),
             np.empty(LANES, np.uint32),
+            np.zeros((n_homes, 2), np.int64),
+            np.empty(n_homes),
         )
 
 
-def _require_room_for_vectors(walks: Walks, vectors: Vectors, is_walked: Flags) -> None:
-    """Judge the size of all vectors by a sample. Merging them never adds to it."""
-    n_nodes = walks.csr.n_nodes
-    sample = np.linspace(0, n_nodes - 1, _N_SAMPLED).astype(np.uint32)
-    n_bytes = sum(store_vectors(walks, vectors, batch) for batch in sample.reshape(-1, LANES))
-    is_walked[sample] = True
+def _require_room_for_vectors(walks: Walks, vectors: Vectors) -> None:
+    """Judge the size of all vectors by a sample. Merging them adds little to it."""
+    n_nodes, distinct = walks.csr.n_nodes, np.unique(vectors.homes, return_index=True)[1].astype(np.uint32)
+    sample = distinct[:: -(-distinct.size // _N_SAMPLED)].copy()
+    n_bytes = sum(
+        store_vectors(walks, vectors, sample[at : at + LANES]) for at in range(0, sample.size, LANES)
+    )
     require_memory(
-        n_bytes * n_nodes / _N_SAMPLED,
+        n_bytes * distinct.size / sample.size,
         f"walktrap on these {n_nodes:,} nodes",
         "take fewer steps, or use leiden or infomap, whose memory follows the edges.",
     )
@@ -169,24 +174,29 @@ def _chain(links: _Links, community: int, half: int) -> None:
 def _merge_some(
     walks: Walks, vectors: Vectors, links: _Links, heap: Heap, merges: Ids, costs: Floats, n_merges: int
 ) -> int:
-    work, sizes, norms = 0, links.sizes, vectors.squared_norms
+    work, sizes, homes, is_stored = 0, links.sizes, vectors.homes, vectors.is_stored
+    last_pairs, last_costs = links.last_pairs, links.last_costs
     while heap.size[0] and work < _WORK_A_CALL:
         link = heap.items[0]
         first, second = links.ends[2 * link], links.ends[2 * link + 1]
-        work += sizes.size // 4
-        if not (links.is_walked[first] and links.is_walked[second]):
-            store_vectors(walks, vectors, links.batch[: _choose_batch(links, heap)])
+        if not (is_stored[homes[first]] and is_stored[homes[second]]):
+            store_vectors(walks, vectors, links.batch[: _choose_batch(links, heap, homes, is_stored)])
             work += walks.n_steps * links.edges.size
         if links.is_exact[link]:
             merges[n_merges, 0], merges[n_merges, 1], costs[n_merges] = first, second, heap.keys[0]
             n_merges += 1
             merge_vectors(vectors, first, second)
-            _merge_links(links, heap, link)
-        else:
-            ratio = sizes[second] / sizes[first]
-            spread = norms[first] * ratio + norms[second] / ratio - 2 * product_of(vectors, first, second)
-            links.is_exact[link] = True
-            _set_cost(heap, link, spread / (sizes[first] + sizes[second]))
+            work += sizes.size // 4 + 32 * _merge_links(links, heap, link)
+            continue
+        small, large = (first, second) if sizes[first] < sizes[second] else (second, first)
+        home, n_members = homes[small], sizes[first] + sizes[second]
+        if last_pairs[home, 0] != large or last_pairs[home, 1] != n_members:
+            last_pairs[home, 0], last_pairs[home, 1] = large, n_members
+            last_costs[home] = squared_gap(vectors, first, second, sizes[second] / sizes[first]) / n_members
+            work += sizes.size // 4
+        links.is_exact[link] = True
+        _set_cost(heap, link, last_costs[home])
+        work += 64
     return n_merges
 
 
@@ -196,14 +206,14 @@ def _set_cost(heap: Heap, link: np.uint32, cost: float) -> None:
 
 
 @tight_kernel
-def _choose_batch(links: _Links, heap: Heap) -> int:
+def _choose_batch(links: _Links, heap: Heap, homes: Ints, is_stored: Flags) -> int:
     """Pick the nodes without vectors on the first link, and on others that will soon be first."""
     n_chosen = 0
     for slot in range(min(heap.size[0], _LOOKAHEAD)):
         for side in range(2):
             node = links.ends[2 * heap.items[slot] + side]
-            if not links.is_walked[node]:
-                links.is_walked[node], links.batch[n_chosen] = True, node
+            if not is_stored[homes[node]]:
+                is_stored[homes[node]], links.batch[n_chosen] = True, node
                 n_chosen += 1
                 if n_chosen == LANES:
                     return n_chosen
@@ -211,8 +221,8 @@ def _choose_batch(links: _Links, heap: Heap) -> int:
 
 
 @tight_kernel
-def _merge_links(links: _Links, heap: Heap, merged: np.uint32) -> None:
-    """Give the first end of a link the links of both, with costs by the paper's update."""
+def _merge_links(links: _Links, heap: Heap, merged: np.uint32) -> int:
+    """Give the first end of a link the links of both, with costs by the paper's update, and count them."""
     kept, absorbed = links.ends[2 * merged], links.ends[2 * merged + 1]
     merged_cost, sizes = heap.keys[heap.slots[merged]], links.sizes
     heap_remove(heap, merged)
@@ -222,24 +232,25 @@ def _merge_links(links: _Links, heap: Heap, merged: np.uint32) -> None:
             links.link_to[links.ends[half ^ 1]] = half // 2
         half = links.following[half]
     halves = links.firsts[kept], links.firsts[absorbed]
-    links.firsts[kept] = NO_ID
+    links.firsts[kept], n_links = NO_ID, 0
     for side in range(2):
         half, own, partner = halves[side], (kept, absorbed)[side], (absorbed, kept)[side]
         while half != NO_ID:
             link, other, next_half = half // 2, links.ends[half ^ 1], links.following[half]
             if heap.slots[link] != NO_ID:
-                twin, links.link_to[other] = links.link_to[other], NO_ID
+                parallel, links.link_to[other] = links.link_to[other], NO_ID
                 cost = (sizes[own] + sizes[other]) * heap.keys[heap.slots[link]]
-                if side or twin == NO_ID:
+                if side or parallel == NO_ID:
                     cost += sizes[partner] * merged_cost
                     links.is_exact[link] = False
                 else:
-                    cost += (sizes[partner] + sizes[other]) * heap.keys[heap.slots[twin]] - sizes[
-                        other
-                    ] * merged_cost
-                    links.is_exact[link] &= links.is_exact[twin]
-                    heap_remove(heap, twin)
+                    parallel_cost = (sizes[partner] + sizes[other]) * heap.keys[heap.slots[parallel]]
+                    cost += parallel_cost - sizes[other] * merged_cost
+                    links.is_exact[link] &= links.is_exact[parallel]
+                    heap_remove(heap, parallel)
                 heap_set(heap, link, cost / (sizes[kept] + sizes[absorbed] + sizes[other]))
                 _chain(links, kept, half)
+                n_links += 1
             half = next_half
     sizes[kept] += sizes[absorbed]
+    return n_links
