@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
@@ -120,10 +121,11 @@ def _with_corner(header: Row, body: list[Row]) -> Row:
 def _read_rows(
     file: Source, data: bytes, dialect: Dialect, start: Cursor, width: int, header: Row | None
 ) -> tuple[pl.DataFrame, Ids]:
-    frames, lines = [], [np.empty(0, np.uint32)]
+    frames: list[Future[pl.DataFrame]] = []
+    lines = [np.empty(0, np.uint32)]
     n_needed = 0 if header is None else width
     shortest = (width, 0)
-    with Progress(f"Reading {file.file_name}", len(data)) as progress:
+    with Progress(f"Reading {file.file_name}", len(data)) as progress, ThreadPoolExecutor(1) as pool:
         for block in read_blocks(data, dialect, start):
             if block.lines.size:
                 # Without a header, empty fields that end every row are no columns.
@@ -131,14 +133,18 @@ def _read_rows(
                 _check_widths(file, block, width, n_needed, shortest, dialect)
                 narrowest = int(block.widths.argmin())
                 shortest = min(shortest, (int(block.widths[narrowest]), int(block.lines[narrowest])))
-                frames.append(block.frame(n_needed))
+                # Polars parses a block while the next is tidied, and never falls far behind.
+                wait(frames[-2:-1])
+                frames.append(pool.submit(block.frame, n_needed))
                 lines.append(block.lines.astype(np.uint32))
             if block.fault:
                 raise file.error(block.fault, block.end.line)
             progress.advance(block.end.position - start.position)
             start = block.end
     empty = pl.DataFrame(schema={str(column): pl.Int64 for column in range(n_needed)})
-    return pl.concat(frames or [empty], how="diagonal_relaxed"), np.concatenate(lines)
+    return pl.concat([frame.result() for frame in frames] or [empty], how="diagonal_relaxed"), np.concatenate(
+        lines
+    )
 
 
 def _check_widths(
