@@ -37,7 +37,12 @@ _FURTHER_RUNS: dict[str, list[tuple[int, int, dict[str, Any]]]] = {
 }
 # A value for each parameter that has no default, by name or else by type.
 _EXAMPLES: dict[str, Any] = {"seeds": ["n0", "n1", "n2"], "seed_node": "n0"}
-_FILES = {"edgelist": "1 2\n2  3\n", "sif": "a likes b\n"}
+_FILES = {
+    "edgelist": "1 2\n2  3\n",
+    "sif": "a likes b\n",
+    "gml": 'graph [ node [ id 1 label "a" ] edge [ source 1 target 1 ] ]',
+    "graphml": '<graphml><graph><node id="a"/><edge source="a" target="a"/></graph></graphml>',
+}
 
 
 def warm_up(
