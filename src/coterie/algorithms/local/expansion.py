@@ -16,6 +16,7 @@ from coterie.kernels.sweep import conductance_of
 
 _SIZE_PENALTY = 0.05
 _ROUND_OFF = 1e-9
+_TASKS_A_THREAD = 4
 
 # The rounds that a seed has had, and the best of their cuts.
 _COURSE = np.dtype([("n_rounds", "i8"), ("size", "i8"), ("cost", "f8"), ("conductance", "f8")])
@@ -76,7 +77,10 @@ class Expander:
             self._spaces[worker] = space
             return parts
 
-        found = self._workers.map(expand, spans(seeds.size, 8 * self._workers.count - 7))
+        n_threads = self._workers.count
+        found = self._workers.map(
+            expand, spans(seeds.size, _TASKS_A_THREAD * n_threads if n_threads > 1 else 1)
+        )
         members = np.concatenate([seeds[:0], *(part for parts in found for part in parts)])
         return Groups.from_sizes(sizes, members), conductances
 
@@ -139,7 +143,7 @@ def _sweep(rule: Rule, total_volume: float, source_volume: float, space: _Space)
     size = n_best = 0
     while ranking.size[0] and volume + patch.degrees[ranking.items[0]] <= largest:
         number = heap_pop(ranking)
-        degree, start, n_inside = patch.degrees[number], patch.row_starts[number], 0
+        degree, start, n_inside = float(patch.degrees[number]), patch.row_starts[number], 0
         for arc in range(start, start + np.uint64(degree if size else 0.0)):
             n_inside += space.is_inside[patch.neighbors[arc]]
         space.order[size], space.is_inside[number] = number, True

@@ -59,7 +59,7 @@ def lfm(
     covered; if that finds an earlier community again, only the new form is kept. Once such expulsions
     have wasted several passes over the graph, as they can around hubs, every first node must stay.
 
-    A community of s nodes and volume v takes O(v log v + s √n) time at most. Above an `alpha` of 2, each
+    A community of s nodes and volume v takes O(v log v + s √n) time at most. Above an `alpha` of 1, each
     leaf of a hub can get a large community of its own; a cover that would not fit in memory is refused.
 
     References
