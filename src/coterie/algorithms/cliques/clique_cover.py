@@ -86,12 +86,12 @@ def _start_root(upward: Csr, root: int, n_words: int, search: _Search) -> None:
 
 
 @inline
-def _choose_branches(search: _Search, depth: int, n_words: int) -> None:
+def _choose_branches(search: _Search, depth: int, n_words: int, n_candidates: int) -> None:
     """Branch on the candidates that the best-connected pivot is not adjacent to."""
     pivot, most = 0, -1
     for word in range(n_words):
         left = search.candidates[depth, word] | search.excluded[depth, word]
-        while left:
+        while left and most < max(n_candidates - 1, 1):  # Else one branch is left at most.
             alter = 64 * word + _lowest_bit(left)
             left &= left - _ONE
             n_reached = 0
@@ -117,7 +117,7 @@ def _list_cliques(upward: Csr, last: int, k: int, search: _Search, starts: Ints,
                 root += 1
                 continue
             _start_root(upward, root, n_words, search)
-            _choose_branches(search, 0, n_words)
+            _choose_branches(search, np.int64(0), n_words, n_alters)
             depth = 0
         word = 0
         while word < n_words and not search.branches[depth, word]:
@@ -145,7 +145,7 @@ def _list_cliques(upward: Csr, last: int, k: int, search: _Search, starts: Ints,
             continue
         if n_candidates:
             depth += 1
-            _choose_branches(search, depth, n_words)
+            _choose_branches(search, depth, n_words, n_candidates)
         elif not n_excluded:
             size = starts[n_cliques]
             members[size] = root

@@ -16,6 +16,7 @@ from coterie.kernels.sets import unions
 
 _CLIQUES_A_CALL = 2**18
 _REMEDY = "lower k, or use a method such as angel or lfm."
+_NO_IDS, _NO_FACES = np.empty(0, np.uint32), np.empty((0, 0), np.uint32)
 
 
 class _Level(NamedTuple):
@@ -58,9 +59,9 @@ def _visit_extensions(
     n_nodes: int,
     *,
     checked: bool = False,
-    nodes: Ids = np.empty(0, np.uint32),  # noqa: B008
-    faces: Array = np.empty((0, 0), np.uint32),  # noqa: B008
-    classes: Ids = np.empty(0, np.uint32),  # noqa: B008
+    nodes: Ids = _NO_IDS,
+    faces: Array = _NO_FACES,
+    classes: Ids = _NO_IDS,
 ) -> Ints:
     """Count the cliques one node larger by parent, and list them or unite their faces if given room."""
     n_cliques, size = level.faces.shape
