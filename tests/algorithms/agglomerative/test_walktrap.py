@@ -66,6 +66,12 @@ def test_the_leaves_of_a_hub_share_their_memory():
     assert peak < 3e6  # A vector a leaf would take 9 MB.
 
 
+def test_a_large_sparse_graph_is_answered_in_its_own_order():
+    triangles = np.random.default_rng(1).permutation(36_000).reshape(-1, 3)
+    edges = np.column_stack((triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()))
+    assert as_sets(walktrap(edges.tolist())) == as_sets(triangles.tolist())
+
+
 def test_planted_groups_are_found():
     graph, truth = planted()
     assert as_sets(walktrap(graph)) == truth

@@ -60,6 +60,13 @@ def test_a_node_drawn_equally_to_two_clusters_joins_the_first():
     assert markov_clustering(nx.path_graph(5)).communities == [[0, 1, 2], [3, 4]]
 
 
+def test_a_large_sparse_graph_breaks_ties_by_its_own_order():
+    paths = np.random.default_rng(1).permutation(40_000).reshape(-1, 5)
+    found = markov_clustering(np.column_stack((paths[:, :-1].ravel(), paths[:, 1:].ravel())).tolist())
+    paths = np.where(paths[:, [1]] < paths[:, [3]], paths, paths[:, ::-1])
+    assert as_sets(found) == as_sets(paths[:, :3].tolist() + paths[:, 3:].tolist())
+
+
 def test_memory_follows_the_edges():
     graph = as_graph(nx.ring_of_cliques(5000, 5))
     markov_clustering(karate())

@@ -141,7 +141,7 @@ class _Sums(NamedTuple):
 
     @classmethod
     def empty(cls, csr: Csr, labels: Ids, n_clusters: int) -> "_Sums":
-        n_across = np.count_nonzero(np.repeat(labels, csr.degrees()) != labels[csr.neighbors])
+        n_across = int(np.count_nonzero(np.repeat(labels, csr.degrees()) != labels[csr.neighbors]))
         return cls(
             PairTable.empty(min(n_across, csr.n_nodes * n_clusters)),
             PairTable.empty(min(n_across, n_clusters**2) // 2),

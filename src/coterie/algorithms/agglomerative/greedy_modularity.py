@@ -133,7 +133,7 @@ def _with_room(rows: _Rows, room: int) -> _Rows:
 def _merge_some(
     communities: Communities, rows: _Rows, fronts: _Fronts, heap: Heap, merges: Ids, n_merges: int
 ) -> int:
-    n_nodes, work = communities.parents.size, 0
+    n_nodes, work = communities.parents.size, np.int64(0)
     # A row may take 2n of the pool. A turn stores one at its start, one a merge, and one at its end.
     while heap.size[0] and work < _WORK_A_CALL and rows.end[0] + 6 * n_nodes <= rows.neighbors.size:
         grower = heap_pop(heap)

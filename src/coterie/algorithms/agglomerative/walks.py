@@ -171,7 +171,7 @@ def store_vectors(walks: Walks, vectors: Vectors, sources: Ids) -> int:
     return n_bytes
 
 
-@tight_kernel
+@inline
 def _tally_lane(rows: Floats32, lane: np.uint64, scale: np.float32, reached: Ids, tally: Tally) -> np.uint64:
     n_keys = np.uint64(0)
     for node in reached:
@@ -200,7 +200,7 @@ def _store_scratch(vectors: Vectors, home: int, n_keys: np.uint64) -> int:
     return 4 * (values.size + positions.size)
 
 
-@tight_kernel
+@inline
 def _dense_product(first: Floats32, second: Floats32) -> float:
     total = 0.0
     for row in range(first.size // LANES):
@@ -208,7 +208,7 @@ def _dense_product(first: Floats32, second: Floats32) -> float:
     return total
 
 
-@tight_kernel
+@inline
 def _product(short: Floats32, short_at: Ids, long: Floats32, long_at: Ids, scratch: Floats32) -> float:
     if not short_at.size:
         return _dense_product(short, long)
@@ -246,7 +246,7 @@ def _homes_by_length(vectors: Vectors, first: np.uint32, second: np.uint32) -> t
     return (one, other) if vectors.values[one].size <= vectors.values[other].size else (other, one)
 
 
-@tight_kernel
+@inline
 def _exchange(values: Floats32, positions: Ids, first: int, second: int) -> None:
     if not positions.size:
         values[first], values[second] = values[second], values[first]
@@ -280,14 +280,14 @@ def merge_vectors(vectors: Vectors, kept: np.uint32, absorbed: np.uint32) -> Non
     values[absorbed], positions[absorbed] = np.empty(0, np.float32), np.empty(0, np.uint32)
 
 
-@tight_kernel
+@inline
 def _tally_vector(tally: Tally, n_keys: np.uint64, values: Floats32, positions: Ids) -> np.uint64:
     for entry in range(values.size):
         n_keys = add(tally, n_keys, positions[entry], values[entry])
     return n_keys
 
 
-@tight_kernel
+@inline
 def _add_to_dense(dense: Floats32, squared_norm: float, values: Floats32, positions: Ids) -> float:
     """Return the new squared norm."""
     if not positions.size:

@@ -24,6 +24,7 @@ from coterie.kernels.edge_ids import number_edges
 from coterie.kernels.heap import Heap, heap_remove, heap_set
 from coterie.kernels.hierarchy import cut_into, scored_by_modularity
 from coterie.kernels.lanes import LANES
+from coterie.kernels.locality import renumbered
 from coterie.kernels.scaling import unit_free
 
 _WORK_A_CALL = 2**27
@@ -70,7 +71,8 @@ def walktrap(
     >>> walktrap(triangles).communities
     [[0, 1, 2], [3, 4, 5]]
     """
-    n_nodes, (csr, loops, _) = graph.n_nodes, unit_free(graph)
+    n_nodes, (local, positions) = graph.n_nodes, renumbered(graph)
+    csr, loops, _ = unit_free(local)
     walks, vectors = Walks.of(csr, loops, steps), Vectors.empty(csr, loops)
     links, heap = _Links.of(walks, vectors.holders.size), Heap.empty(walks.csr.neighbors.size // 2)
     if n_nodes > 64 * _N_SAMPLED:
@@ -82,7 +84,7 @@ def walktrap(
             before, n_merges = n_merges, _merge_some(walks, vectors, links, heap, merges, costs, n_merges)
             progress.advance(n_merges - before)
     heights = np.cumsum(np.maximum(costs[:n_merges], 0)) / n_nodes
-    return cut_into(graph, scored_by_modularity(graph, merges[:n_merges], heights))
+    return cut_into(graph, scored_by_modularity(graph, np.argsort(positions)[merges[:n_merges]], heights))
 
 
 class _Links(NamedTuple):
@@ -195,17 +197,12 @@ def _merge_some(
             last_costs[home] = squared_gap(vectors, first, second, sizes[second] / sizes[first]) / n_members
             work += sizes.size // 4
         links.is_exact[link] = True
-        _set_cost(heap, link, last_costs[home])
+        heap_set(heap, link, last_costs[home])
         work += 64
     return n_merges
 
 
-@tight_kernel
-def _set_cost(heap: Heap, link: np.uint32, cost: float) -> None:
-    heap_set(heap, link, cost)
-
-
-@tight_kernel
+@inline
 def _choose_batch(links: _Links, heap: Heap, homes: Ints, is_stored: Flags) -> int:
     """Pick the nodes without vectors on the first link, and on others that will soon be first."""
     n_chosen = 0
@@ -220,7 +217,7 @@ def _choose_batch(links: _Links, heap: Heap, homes: Ints, is_stored: Flags) -> i
     return n_chosen
 
 
-@tight_kernel
+@inline
 def _merge_links(links: _Links, heap: Heap, merged: np.uint32) -> int:
     """Give the first end of a link the links of both, with costs by the paper's update, and count them."""
     kept, absorbed = links.ends[2 * merged], links.ends[2 * merged + 1]

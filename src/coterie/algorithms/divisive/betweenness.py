@@ -44,7 +44,7 @@ class Network(NamedTuple):
         room = (0, len(ends) if split_nodes else 0)  # A split leaves two edges or more on each side.
         starts, stops = np.pad(csr.indptr[:-1], room), np.pad(csr.indptr[1:], room)
         ranks = np.arange(edges.size, dtype=np.uint64) - np.repeat(csr.indptr[:-1], degrees)
-        sizes = np.append(len(ends), degrees * (degrees - 1) // 2) if split_nodes else []
+        sizes = np.append(len(ends), degrees * (degrees - 1) // 2) if split_nodes else degrees[:0]
         origins, triangles = np.arange(starts.size, dtype=np.uint32), np.cumsum(sizes, dtype=np.uint64)
         neighbors = csr.neighbors.copy()
         return cls(starts, stops, neighbors, edges, ranks.astype(np.uint32), ends, origins, triangles, height)
@@ -155,7 +155,7 @@ def surround(network: Network, region: Region, first: np.uint32, second: np.uint
         node = nodes[head]
         n_slots += degree_of(network, node)
         if distances[node] < reach:
-            side, onward = np.int64(roles[node]), np.uint32(distances[node] + 1)
+            side, onward = int(np.int64(roles[node])), np.uint32(distances[node] + 1)
             for slot in range(*slots_of(network, node)):
                 neighbor = network.neighbors[slot]
                 if is_split and not head:
@@ -175,7 +175,7 @@ def _choose_sources(region: Region, is_split: bool) -> None:
     nodes, reach, both = region.nodes[: region.extent[0]], region.extent[2], _FIRST_SIDE | _SECOND_SIDE
     n_first = n_second = n_near = 0
     for node in nodes:
-        distance, sides = region.distances[node], np.int64(region.roles[node])
+        distance, sides = region.distances[node], int(np.int64(region.roles[node]))
         if is_split:  # Both halves are sources, which covers the pairs of the farthest nodes.
             sides = both if distance == 0 else sides * (distance < reach)
         else:  # No shortest path from a node that is as near to both ends takes the edge.

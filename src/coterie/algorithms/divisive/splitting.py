@@ -60,7 +60,7 @@ def split_betweenness(network: Network, scores: Floats, sides: Sides, node: np.u
             counts[_N_LOADED] += 1
         elif counts[_N_MERGED] == width - 2:
             counts[_N_LOADED] = counts[_N_MERGED] = counts[_CHAIN_LENGTH] = 0
-            return sides.flows[row_start(_nearest(sides, np.int64(0), width))]
+            return float(sides.flows[row_start(_nearest(sides, np.int64(0), width))])
         else:
             last = chain[length - 1] if length else 0
             chain[length] = _nearest(sides, last, width)

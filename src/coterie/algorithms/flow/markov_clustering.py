@@ -15,6 +15,7 @@ from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
 from coterie.core.workers import Workers, balanced_spans, require_memory
 from coterie.kernels.components import components
+from coterie.kernels.locality import renumbered
 from coterie.kernels.tally import Tally, add, take
 from coterie.kernels.twins import first_twins
 
@@ -119,7 +120,8 @@ def markov_clustering(
     >>> markov_clustering([(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5)]).communities
     [[0, 1, 2], [3, 4, 5]]
     """
-    flow, twins, converged = _first_flow(graph.csr, loop_value), first_twins(graph.csr), False
+    local, positions = renumbered(graph)
+    flow, twins, converged = _first_flow(local.csr, loop_value), first_twins(local.csr), False
     with Workers(threads) as workers, Progress("Simulating flow") as progress:
         scratches: dict[int, _Scratch] = {}
         for round_number in range(1, iterations + 1):
@@ -129,7 +131,7 @@ def markov_clustering(
             if converged := round_number % convergence_check_frequency == 0 and change <= _TOLERANCE:
                 break
     attractors = np.empty(graph.n_nodes, np.uint32)
-    _find_attractors(flow, attractors)
+    _find_attractors(flow, np.argsort(positions), attractors)
     labels = components(Csr.of(np.arange(graph.n_nodes + 1), attractors))
     found = NodeClustering.from_labels(graph, labels, converged=converged)
     if not converged:
@@ -313,13 +315,16 @@ def _change(old_rows: Ids, old_values: Floats, start: int, end: int, scratch: _S
 
 
 @tight_kernel
-def _find_attractors(flow: Csr, attractors: Ids) -> None:
-    """Point each node to the first that draws the most of its flow. Settled shares are equal or 0."""
+def _find_attractors(flow: Csr, nodes: Ints, attractors: Ids) -> None:
+    """Point each node to the first that draws the most of its flow. Settled shares are equal or 0.
+
+    `nodes` has the graph's own number for each column.
+    """
     for column in range(attractors.size):
         largest, first = 0.0, attractors.size
         for entry in range(*arc_range(flow, column)):
             largest = max(largest, flow.weights[entry])
         for entry in range(*arc_range(flow, column)):
             if flow.weights[entry] >= 0.9 * largest:
-                first = min(first, flow.neighbors[entry])
-        attractors[column] = first
+                first = min(first, nodes[flow.neighbors[entry]])
+        attractors[nodes[column]] = first
