@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from coterie import InputError, algorithms, as_graph
+from coterie.benchmark import LFR
 from coterie.core.progress import listening
 from tests.support import as_sets, karate, small_graphs
 
@@ -233,3 +235,13 @@ def test_communities_are_connected_and_no_merge_gains_after_an_opening(n_iterati
 def test_a_heavy_loop_leaves_the_default_resolution_of_cpm_alone():
     found = algorithms.cpm([(0, 1, 1.0), (1, 2, 1.0), (2, 2, 1e20)])
     assert found.method_parameters["resolution"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(("n_nodes", "mixing"), [(2000, 0.6), (5000, 0.68)])
+def test_faint_communities_are_found_as_well_as_by_igraph(n_nodes, mixing):
+    sizes = {"average_degree": 20, "max_degree": 50, "min_community": 20, "max_community": 100}
+    graph = LFR(n_nodes, 2, 1, mixing, seed=1, **sizes)[0]
+    random.seed(0)  # igraph draws from Python's generator.
+    theirs = [graph.to_igraph().community_leiden("modularity").modularity for _ in range(4)]
+    ours = [algorithms.leiden(graph, seed=seed).quality for seed in range(4)]
+    assert np.mean(ours) > np.mean(theirs) - 0.002

@@ -16,8 +16,8 @@ from coterie.core.parameters import Count, Positive, Resolution, Seed, Threads
 from coterie.core.registry import algorithm
 
 # Leiden's first moves are made at this resolution, so that no hub gathers a huge community before
-# the small groups have formed. That raises the final modularity, most on graphs with hubs.
-_OPENING_RESOLUTION = 45.0
+# the small groups have formed. A much higher one cuts up faint communities before they can show.
+_OPENING_RESOLUTION = 5.0
 _OPENING_FROM_NODES = 1000
 
 
@@ -59,7 +59,7 @@ def leiden(
     O(m) time and memory a level. Each level moves nodes, splits every community into
     well-connected parts and makes those the next level's nodes [1]_. A node draws its part among
     those within 5% of the best gain; the paper's draw depends on the unit of the weights. On a
-    large graph the very first moves use a high resolution, which gives a better start, and their
+    large graph the very first moves use a higher resolution, which gives a better start, and their
     small groups are refined only if no other iteration follows.
 
     References

@@ -61,7 +61,7 @@ def _ahead(nodes: Ids, position: int, steps: int) -> np.uint32:
     return nodes[min(np.uint64(position + steps), np.uint64(nodes.size - 1))]
 
 
-def _fetch_row(_rows: Any, _row: int) -> None:
+def _fetch_row(_rows: Any, _row: Any) -> None:
     """Fetch a row of masses or totals, unless they are sparse."""
 
 

@@ -22,7 +22,7 @@ _MAX_ITERATIONS = 200  # Of a search that runs until nothing improves.
 # A level is left once a sweep gains less than this share of all gains so far, per reading of as
 # many arcs as the graph has.
 _LEAST_YIELD, _LEAST_THOROUGH_YIELD = 0.01, 0.001
-_LEAST_OPENING_YIELD = 0.3  # The opening only has to form small groups.
+_LEAST_OPENING_YIELD = 0.06  # The opening only has to form small groups.
 _FREE_ARCS = 20_000  # Sweeps this short go on until no node moves.
 _CHEAP_LEVEL = 4  # Leiden iterates twice on a level with this many times fewer arcs than the graph.
 
