@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from coterie.core.errors import InputError
+from coterie.core.forks import unforked
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.nodes import Nodes
 from coterie.interop.columns import ReadOptions
@@ -36,6 +37,7 @@ def from_arrow(table: Any, weight: str | None, **choices: Any) -> Graph:
     return from_polars(pl.DataFrame(table), weight, **choices)
 
 
+@unforked
 def from_pandas(frame: "pd.DataFrame", weight: str | None, **choices: Any) -> Graph:
     """Copy a table of edges, or a matrix whose rows and columns have the same labels."""
     if not frame.columns.is_unique:

@@ -10,6 +10,7 @@ import polars as pl
 
 from coterie.core.arrays import Array, Ids, frozen
 from coterie.core.errors import counted
+from coterie.core.forks import unforked
 from coterie.core.jit import tight_kernel
 from coterie.core.nodes import Nodes
 from coterie.core.workers import spans
@@ -99,6 +100,7 @@ def _number_integers(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
     return Nodes(np.flatnonzero(present) + lowest), positions
 
 
+@unforked
 def _number_by_hash(columns: list[pl.Series]) -> tuple[Nodes, list[Ids]]:
     labels = pl.concat(columns)
     codes, firsts = number_as_seen(labels)

@@ -11,6 +11,7 @@ from coterie.core.clustering import Clustering
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike, convert
 from coterie.core.errors import InputError, suggest
+from coterie.core.forks import unforked
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
 from coterie.interop.columns import Column, ReadOptions, listing
@@ -33,7 +34,7 @@ from coterie.readwrite.output import output_format, write_bytes
 from coterie.readwrite.parquet import read_parquet_table
 from coterie.readwrite.rows import Rows, as_stored, find_separator, split_rows
 from coterie.readwrite.source import PathLike, Source, open_source
-from coterie.readwrite.table_output import TABLE_FORMATS, write_table
+from coterie.readwrite.table_output import TABLE_FORMATS, encoded_table
 from coterie.readwrite.values import label_text, parse_json
 from coterie.readwrite.xml_output import to_gexf, to_graphml
 
@@ -59,13 +60,19 @@ def write_clustering(found: ClusteringLike, path: PathLike, *, format: str | Non
     """
     format = output_format(path, format, OUTPUT_FORMATS)
     result: Any = found if hasattr(found, "to_frame") and hasattr(found, "to_json") else as_clustering(found)
-    if format in TABLE_FORMATS:
-        return write_table(result.to_frame(), path, format=format)
     if format == "json":
         write_community_json(result, path)
-    else:
-        write_bytes(_GRAPH_WRITERS[format](as_clustering(result)), path)
-    return []
+        return []
+    data, notes = _encoded(result, format)
+    write_bytes(data, path)
+    return notes
+
+
+@unforked
+def _encoded(result: Any, format: str) -> tuple[bytes, list[str]]:
+    if format in TABLE_FORMATS:
+        return encoded_table(result.to_frame(), format)
+    return _GRAPH_WRITERS[format](as_clustering(result)), []
 
 
 def read_clustering(
@@ -105,7 +112,26 @@ def read_clustering(
         raise InputError(f"There is no format {format!r}; {suggest(format.lower(), _INPUT_FORMATS)}")
     file = open_source(path, encoding)
     snapshot = None if graph is None else convert(graph)
-    kind, notes = format or detect_format(file), []
+    found, own = _clustering_in(file, snapshot, node, community, format, header, separator, sheet)
+    try:
+        return onto_graph(found, own if graph is None else graph, drop_unknown)
+    except InputError as error:
+        raise file.error(str(error)) from None
+
+
+@unforked
+def _clustering_in(
+    file: Source,
+    snapshot: Graph | None,
+    node: Column | None,
+    community: Column | None,
+    format: str | None,
+    header: bool | None,
+    separator: str | None,
+    sheet: str | None,
+) -> tuple[Clustering, Graph | None]:
+    """Return a file's clustering, and its own graph if it has one."""
+    kind, notes, own = format or detect_format(file), [], None
     if kind == "pajek" and file.suffix == ".clu":
         kind = "labels"
     options = ReadOptions(weight=None, header=header)
@@ -115,9 +141,8 @@ def read_clustering(
     ):
         found = result_of(document, file, snapshot)
     elif kind == "json" or kind in _WITH_ATTRIBUTES:
-        own: Graph = resolve_name(f"coterie.readwrite.{FORMATS[kind].reader}")(file, options)
+        own = resolve_name(f"coterie.readwrite.{FORMATS[kind].reader}")(file, options)
         found = _from_attribute(own, community, _names_in(own, snapshot))
-        graph = own if graph is None else graph
     elif kind == "parquet":
         table = read_parquet_table(file)
         found = from_table(table, file, np.arange(1, table.height + 1), node, community, as_stored)
@@ -135,14 +160,11 @@ def read_clustering(
         elif layout == "labels":
             found = _from_labels(rows, file, snapshot)
         else:
-            if format != "lines" and graph is None:  # A graph tells a title by not having such a node.
+            if format != "lines" and snapshot is None:  # A graph tells a title by not having such a node.
                 check_no_title(rows, file)
             found = from_lines(rows, file, snapshot)
     found.notes += notes
-    try:
-        return onto_graph(found, graph, drop_unknown)
-    except InputError as error:
-        raise file.error(str(error)) from None
+    return found, own
 
 
 def clustering_from_attribute(graph: GraphLike, attribute: str | None = None) -> Clustering:

@@ -12,6 +12,7 @@ from coterie.core.clustering import Clustering, NodeClustering
 from coterie.core.coerce import ClusteringLike, as_clustering
 from coterie.core.convert import GraphLike
 from coterie.core.errors import InputError
+from coterie.core.forks import unforked
 from coterie.core.fuzzy_clustering import IS_MEMBER
 from coterie.core.groups import Groups
 from coterie.interop.labels import typed_labels
@@ -37,7 +38,13 @@ def write_community_csv(
     Names are quoted where they hold a separator, and where they are text that looks like integers.
     """
     check_delimiter(delimiter)
-    listed = as_clustering(communities).communities
+    data, notes = _encoded(as_clustering(communities).communities, delimiter)
+    write_bytes(data, path, compress)
+    return notes
+
+
+@unforked
+def _encoded(listed: list[list[Any]], delimiter: str) -> tuple[bytes, list[str]]:
     members = list(chain.from_iterable(listed))
     texts, notes = guard(pl.Series(label_texts(members), dtype=pl.String))
     needs_quotes = texts.str.contains(NEEDS_QUOTES + r'|["\r\n]|^$') | texts.str.contains(
@@ -49,8 +56,7 @@ def write_community_csv(
     rows = _cut(cells, listed)
     for row in filter(is_our_header, rows[:TITLE_ROWS]):  # A community of the nodes "node" and "community".
         row.reverse()
-    write_bytes("".join(delimiter.join(row) + "\n" for row in rows).encode(), path, compress)
-    return notes
+    return "".join(delimiter.join(row) + "\n" for row in rows).encode(), notes
 
 
 def read_community_csv(
@@ -74,7 +80,11 @@ def read_community_csv(
     graph
         The graph whose own labels the result should hold.
     """
-    file = open_source(path)
+    return onto_graph(_clustering_in(open_source(path), delimiter, nodetype, graph), graph)
+
+
+@unforked
+def _clustering_in(file: Source, delimiter: str | None, nodetype: NodeType, graph: GraphLike) -> Clustering:
     delimiter = delimiter or find_separator(file, spaces=False)
     try:
         rows = split_rows(file, delimiter)
@@ -84,8 +94,8 @@ def read_community_csv(
         rows = split_rows(file, delimiter, quotes=False)  # CDlib never quotes, so a name may go on after one.
     top = header_row(rows)
     if top is not None and top <= count_titles(rows) and is_our_header(without_empty_end(rows.row(top))):
-        return onto_graph(from_rows(rows, file, nodetype=nodetype), graph)
-    return onto_graph(from_lines(rows, file, graph, nodetype), graph)
+        return from_rows(rows, file, nodetype=nodetype)
+    return from_lines(rows, file, graph, nodetype)
 
 
 def is_our_header(cells: list[str]) -> bool:

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from coterie.core.errors import InputError, suggest
+from coterie.core.forks import unforked
 from coterie.core.graph import OWN_WEIGHTS, Duplicates, Graph
 from coterie.interop.columns import Column, ReadOptions
 from coterie.readwrite.source import PathLike, Source, open_source
@@ -94,7 +95,11 @@ def read_graph(
     )
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no format {format!r}; {suggest(format.lower(), FORMATS)}")
-    file = open_source(path, encoding)
+    return _graph_in(open_source(path, encoding), format, options)
+
+
+@unforked
+def _graph_in(file: Source, format: str | None, options: ReadOptions) -> Graph:
     read = resolve_name(f"coterie.readwrite.{FORMATS[format or detect_format(file)].reader}")
     return _as_asked(read(file, options), file, options).checked()
 

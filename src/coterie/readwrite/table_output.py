@@ -22,14 +22,18 @@ NEEDS_QUOTES = r"[,;\t]|^[\s#%]|\s$"
 
 def write_table(table: pl.DataFrame, path: PathLike, *, format: str | None = None) -> list[str]:
     """Write a Polars table as csv, tsv, parquet or xlsx, and return notes on what had to change."""
-    encode = TABLE_FORMATS[output_format(path, format, TABLE_FORMATS)]
+    data, notes = encoded_table(table, output_format(path, format, TABLE_FORMATS))
+    write_bytes(data, path)
+    return notes
+
+
+def encoded_table(table: pl.DataFrame, format: str) -> tuple[bytes, list[str]]:
     objects = [column for column in table if column.dtype == pl.Object]
     texts = [pl.Series(column.name, label_texts(column.to_list()), pl.String) for column in objects]
-    data, notes = encode(table.with_columns(texts))
-    write_bytes(data, path)
+    data, notes = TABLE_FORMATS[format](table.with_columns(texts))
     if objects:
         notes.append("Labels of mixed or other types were written as text; JSON keeps their types.")
-    return notes
+    return data, notes
 
 
 def _delimited(table: pl.DataFrame, separator: str) -> tuple[bytes, list[str]]:
