@@ -29,6 +29,7 @@ _MIN_BATCHES = 4
 _UPPER_ARC_COST = 10  # On an upper level, each target that is tried has its whole row read.
 _MERGE_TRIES = 12
 _LEAP, _STEP = 0.5, 0.04  # The shares of the blocks that merge in a round: at most, and at least.
+_UPPER_STEP = 0.1  # Many blocks of blocks are costly to visit, and their best number is less sharp.
 _MAX_MISSES = 2
 _MANY_BLOCKS = 100  # Among more, a step of merges leaves most nodes as they were.
 
@@ -144,8 +145,9 @@ class Descent:
         """Merge a few blocks at a time, until that has stopped paying."""
         best, n_misses = fit, 0
         while fit.n_blocks > self.min_blocks and n_misses < _MAX_MISSES:
-            effort = _MENDING if fit.n_blocks > _MANY_BLOCKS else CAREFUL
-            fit = self.swept(self._merged(fit, _STEP * 2**n_misses, in_pairs=True), effort)
+            are_many = fit.n_blocks > _MANY_BLOCKS
+            step = _UPPER_STEP if are_many and self.network.model == UPPER else _STEP * 2**n_misses
+            fit = self.swept(self._merged(fit, step, in_pairs=True), _MENDING if are_many else CAREFUL)
             if self._allows(best) and best.nats < fit.nats + MIN_GAIN:
                 n_misses += 1
             else:
