@@ -4,7 +4,8 @@ On a large level, threads propose a batch's moves against frozen state, and one 
 them in order. Batches depend on the graph alone, so the thread count cannot change the result.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from coterie.kernels.intrinsics import pick
 from coterie.kernels.loops import keep_rolled
 from coterie.kernels.tally import add, take
 
+MAX_SWEEPS = 100
 _BATCHES = 16
 _CACHE_LINE = 128
 _SHORT_ROW = 64  # A longer row repeats so many labels that listing each once pays.
@@ -61,9 +63,6 @@ class Proposals(NamedTuple):
         return Proposals(self.targets[first:end], self.own_weights[first:end], self.target_weights[first:end])
 
 
-_MOVE_AT_ONCE = Proposals.empty(0)
-
-
 class Sweeper:
     """Sweeps over one level, changing `labels` and the objective's totals in place.
 
@@ -74,62 +73,100 @@ class Sweeper:
         self, team: Team, level: Level, objective: Objective, labels: Ids, n_labels: int, order: Ids
     ) -> None:
         self._team, self._level, self._objective, self._order = team, level, objective, order
-        awake = np.ones(labels.size + (team.n_workers + 1) * _CACHE_LINE, bool)
+        awake = np.empty(labels.size + (team.n_workers + 1) * _CACHE_LINE, bool)
+        awake.fill(True)
         self._partition = Partition(labels, awake, np.array([n_labels], np.uint32))
         self._batch = np.empty(labels.size + 1, np.uint32)
         self._batches: list[Ids] = []
         self._expected_arcs = level.n_arcs
-        # From singletons nearly all nodes move, and waking all is cheaper than waking neighbours.
+        # From singletons nearly all nodes move, and keeping all awake is cheaper than waking neighbours.
         self._wake = n_labels < labels.size
 
-    def sweep(self) -> tuple[float, int]:
-        """Return the gain of one sweep, and the number of arcs that it read."""
+    def sweep(self, repeat_below: int) -> tuple[float, float, int]:
+        """Sweep, and on a small level again while sweeps read fewer than `repeat_below` arcs.
+
+        Return the whole gain, then the last sweep's gain and the number of arcs that it read.
+        """
+        order = self._order
         if self._objective.linear and self._level.n_arcs >= _BATCHED_FROM_ARCS <= 3 * self._expected_arcs:
             # Neighbours often have close numbers, and should not decide in the same batch.
-            self._batches = self._batches or [
-                self._order[first::_BATCHES].copy() for first in range(_BATCHES)
-            ]
-            outcomes = [self._propose_and_commit(self._take_awake(nodes)) for nodes in self._batches]
+            self._batches = self._batches or [order[first::_BATCHES].copy() for first in range(_BATCHES)]
+            outcome = _summed(map(self._propose_and_commit, self._batches))
+        elif order.size > _NODES_PER_RUN:
+            runs = range(0, order.size, _NODES_PER_RUN)
+            outcome = _summed(self._move_at_once(order[at : at + _NODES_PER_RUN], 0) for at in runs)
         else:
-            runs = range(0, self._order.size, _NODES_PER_RUN)
-            outcomes = [
-                self._move_at_once(self._take_awake(self._order[at : at + _NODES_PER_RUN])) for at in runs
-            ]
-        if not self._wake:
-            self._partition.awake.fill(True)
-        gain, n_arcs = map(sum, zip(*outcomes, strict=True))
-        self._wake, self._expected_arcs = True, n_arcs
-        return gain, n_arcs
+            outcome = self._move_at_once(order, repeat_below)
+        self._wake, self._expected_arcs = True, outcome[2]
+        return outcome
 
-    def _take_awake(self, nodes: Ids) -> Ids:
-        return self._batch[: _take_awake(nodes, self._partition.awake, self._batch)]
-
-    def _find(self, batch: Ids, proposals: Proposals, scratch: Scratch) -> tuple[float, int]:
-        return _find_moves(
-            self._level, self._objective, self._partition, batch, self._wake, proposals, scratch
+    def _move_at_once(self, nodes: Ids, repeat_below: int) -> tuple[float, float, int]:
+        level, objective, scratch = self._level, self._objective, self._team.scratch()
+        return _make_moves(
+            level, objective, self._partition, nodes, self._batch, self._wake, repeat_below, scratch
         )
 
-    def _move_at_once(self, batch: Ids) -> tuple[float, int]:
-        return self._find(batch, _MOVE_AT_ONCE, self._team.scratch())
-
-    def _propose_and_commit(self, batch: Ids) -> tuple[float, int]:
+    def _propose_and_commit(self, nodes: Ids) -> tuple[float, float, int]:
+        level, objective, partition = self._level, self._objective, self._partition
+        batch = self._batch[: _take_awake(nodes, partition.awake, self._wake, self._batch)]
         proposals = Proposals.empty(batch.size)
 
         def propose(first: int, end: int, scratch: Scratch) -> int:
-            return self._find(batch[first:end], proposals.span(first, end), scratch)[1]
+            span = proposals.span(first, end)
+            return _propose_moves(level, objective, partition, batch[first:end], self._wake, span, scratch)
 
-        n_spans = self._team.n_spans(batch.size * self._level.n_arcs // self._order.size)
+        n_spans = self._team.n_spans(batch.size * level.n_arcs // self._order.size)
         n_arcs = sum(self._team.run(propose, spans(batch.size, n_spans)))
-        return _commit_moves(self._objective, self._partition, batch, proposals), n_arcs
+        gain = _commit_moves(objective, partition, batch, proposals)
+        return gain, gain, n_arcs
+
+
+def _summed(outcomes: Iterable[tuple[float, float, int]]) -> Any:
+    return tuple(map(sum, zip(*outcomes, strict=True)))
 
 
 @tight_kernel
-def _take_awake(nodes: Ids, awake: Flags, batch: Ids) -> int:
+def _make_moves(
+    level: Level,
+    objective: Objective,
+    partition: Partition,
+    nodes: Ids,
+    batch: Ids,
+    wake: bool,
+    repeat_below: int,
+    scratch: Scratch,
+) -> tuple[float, float, int]:
+    """A short sweep takes less time than a call from Python, so the next follows here."""
+    gained = 0.0
+    for _ in range(MAX_SWEEPS):
+        awake = batch[: _take_awake(nodes, partition.awake, wake, batch)]
+        gain, n_arcs = _find_moves(level, objective, partition, awake, wake, None, scratch)
+        gained, wake = gained + gain, True
+        if gain == 0 or n_arcs >= repeat_below:
+            break
+    return gained, gain, n_arcs
+
+
+@tight_kernel
+def _propose_moves(
+    level: Level,
+    objective: Objective,
+    partition: Partition,
+    batch: Ids,
+    wake: bool,
+    proposals: Proposals,
+    scratch: Scratch,
+) -> int:
+    return _find_moves(level, objective, partition, batch, wake, proposals, scratch)[1]
+
+
+@tight_kernel
+def _take_awake(nodes: Ids, awake: Flags, put_to_sleep: bool, batch: Ids) -> int:
     n_awake = np.uint64(0)
     for node in nodes:
         batch[n_awake] = node
         n_awake += np.uint64(awake[node])
-        awake[node] = False
+        awake[node] = not put_to_sleep
     return int(n_awake)
 
 
@@ -157,17 +194,17 @@ def _wake_neighbors(level: Level, partition: Partition, node: int, target: int, 
         partition.awake[pick(needless, spare, neighbor)] = True
 
 
-@tight_kernel
+@inline
 def _find_moves(
     level: Level,
     objective: Objective,
     partition: Partition,
     batch: Ids,
     wake: bool,
-    proposals: Proposals,
+    proposals: Proposals | None,
     scratch: Scratch,
 ) -> tuple[float, int]:
-    """Find each node's best move. Propose it or, where `proposals` is empty, make it."""
+    """Find each node's best move. Propose it or, without `proposals`, make it."""
     labels, tally, gained, n_arcs = partition.labels, scratch.tally, 0.0, np.uint64(0)
     spare = np.uint32(labels.size + (scratch.worker + 1) * _CACHE_LINE)
     for position in range(batch.size):
@@ -177,7 +214,7 @@ def _find_moves(
         own = labels[node]
         degree = level.ends[node] - level.starts[node]
         n_arcs += degree
-        if proposals.targets.size:
+        if proposals is not None:
             proposals.targets[position] = own
         if is_plain(objective) and degree < _SHORT_ROW:
             own_weight, foreign_weight = list_row(level, node, labels, own, tally.keys)
@@ -209,7 +246,7 @@ def _find_moves(
         target_weight = np.float64(scratch.weights[position_of(winner)])
         if wake:
             _wake_neighbors(level, partition, node, target, spare)
-        if proposals.targets.size:
+        if proposals is not None:
             proposals.targets[position] = target
             proposals.own_weights[position], proposals.target_weights[position] = own_weight, target_weight
         else:

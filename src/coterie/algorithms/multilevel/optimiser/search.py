@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.contraction import contract, group, renumber
 from coterie.algorithms.multilevel.optimiser.level import Level
-from coterie.algorithms.multilevel.optimiser.moves import Sweeper, settle
+from coterie.algorithms.multilevel.optimiser.moves import MAX_SWEEPS, Sweeper, settle
 from coterie.algorithms.multilevel.optimiser.objective import Objective, padded
 from coterie.algorithms.multilevel.optimiser.ordering import random_order, visiting_order
 from coterie.algorithms.multilevel.optimiser.refinement import refine
@@ -16,7 +16,6 @@ from coterie.core.arrays import Array, Ids
 from coterie.core.progress import Progress
 from coterie.core.workers import Workers
 
-_MAX_SWEEPS = 100
 _MAX_ITERATIONS = 200  # Of a search that runs until nothing improves.
 
 # A level is left once a sweep gains less than this share of all gains so far, per reading of as
@@ -173,10 +172,11 @@ class _Search:
         sweeper = Sweeper(
             self._team, level, objective, labels, totals.shape[0], self._order(level, for_moves=True)
         )
-        for _ in range(_MAX_SWEEPS):
-            gain, n_arcs = sweeper.sweep()
-            self.gained += gain
-            work = n_arcs + labels.size // 4  # Finding who is awake takes time too.
+        search_work = labels.size // 4  # Finding who is awake takes time too.
+        for _ in range(MAX_SWEEPS):
+            gained, gain, n_arcs = sweeper.sweep(_FREE_ARCS - search_work)
+            self.gained += gained
+            work = n_arcs + search_work
             if not gain or (work > _FREE_ARCS and gain * self._n_arcs < least_yield * self.gained * work):
                 break
         return _compacted(labels, objective)
