@@ -130,6 +130,7 @@ def _refined(csr: Csr, clusters: Groups, picked: Ints, twins: _Twins, workers: W
             n_done = _scan_clusters(csr, clusters, waiting, twins, scan, sizes)
             blocks.append(distinct(Groups.from_sizes(sizes[:n_done], scan.members[: sizes.sum()])))
             waiting = waiting[n_done:]
+            progress.advance(0)
         held.append((found := distinct(Groups.joined(blocks))).members.size)
         require_memory(32 * sum(held), *_TOO_LARGE)
         return found
