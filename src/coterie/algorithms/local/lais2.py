@@ -119,7 +119,8 @@ def _leaders(csr: Csr, clusters: Groups) -> Ints:
 
 
 def _refined(csr: Csr, clusters: Groups, picked: Ints, twins: _Twins, workers: Workers) -> list[Groups]:
-    scans, held = {}, []
+    scans: dict[int, _Scan] = {}
+    held: list[int] = []
 
     def refine(span: tuple[int, int], worker: int) -> Groups:
         if worker not in scans:
