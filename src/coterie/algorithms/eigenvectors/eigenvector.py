@@ -42,9 +42,9 @@ def eigenvector(
     -----
     The method of [1]_ without its optional tuning of single nodes, started from the connected
     components. A level of division takes O(s · (n + m)) time for s Lanczos steps, usually under
-    200 but about √n on a mesh. Memory is O(n + m), and up to 67 MB for Lanczos vectors. Where
-    eigenvalues are too close to resolve, as on a very long chain, the best vector found is used and
-    `notes` says so.
+    200. On a large mesh s is many hundreds, and a level peels off only a small group. Memory is
+    O(n + m), and up to 67 MB for Lanczos vectors. Where eigenvalues are too close to resolve, as on
+    a very long chain, the best vector found is used and `notes` says so.
 
     References
     ----------

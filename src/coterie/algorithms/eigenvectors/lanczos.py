@@ -33,7 +33,7 @@ class ModularityMatrix(NamedTuple):
 
 def room_for_vectors(n_nodes: int) -> Floats:
     """Return the space that `leading_eigenvector` needs for groups of up to so many nodes."""
-    return np.empty(max(_LEAST_ROWS * n_nodes, min(MAX_STEPS * n_nodes, _MOST_KEPT_VALUES)))
+    return np.empty(max(_LEAST_ROWS * n_nodes, min(n_nodes**2, _MOST_KEPT_VALUES)))
 
 
 def leading_eigenvector(
