@@ -42,27 +42,29 @@ def merged_totals(merges: Array, on_leaves: Array, on_merges: Array | None = Non
     return totals
 
 
-def modularities(
-    n_leaves: int, merges: Array, edges: tuple[Array, Array, Array], directed: bool = False
-) -> Floats:
-    """Return the modularity after 0, 1, 2, ... merges, given the ends and the weights of edges."""
-    sources, targets, weights = edges
+def _modularities(graph: Graph, merges: Array) -> Floats:
+    n_leaves, (sources, targets, weights) = graph.n_nodes, graph.edge_arrays()
     if not weights.size:
         return np.zeros(len(merges) + 1)
     shares = weights / weights.sum()
     leaving, entering = (np.bincount(ends, shares, minlength=n_leaves) for ends in (sources, targets))
-    if not directed:
+    if not graph.directed:
         leaving = entering = (leaving + entering) / 2
+    inside = pairs_together(n_leaves, merges, sources, targets, shares)
+    return inside - expected_inside(merges, leaving, entering)
+
+
+def expected_inside(merges: Array, leaving: Array, entering: Array) -> Floats:
+    """Return the share of the weight that chance puts within clusters after 0, 1, 2, ... merges."""
     across = merged_totals(merges, leaving) * merged_totals(merges, entering)[:, ::-1]
-    expected = np.cumsum(np.append(leaving @ entering, across[:, 0] + across[:, 1]))
-    return pairs_together(n_leaves, merges, sources, targets, shares) - expected
+    return np.cumsum(np.append(leaving @ entering, across[:, 0] + across[:, 1]))
 
 
 def scored_by_modularity(
     graph: Graph, merges: Array, heights: Array | None = None, n_unordered: int = 0
 ) -> Dendrogram:
     """Return the dendrogram of merges of a graph's nodes; by default at the heights of `by_rank`."""
-    scores = modularities(graph.n_nodes, merges, graph.edge_arrays(), graph.directed)
+    scores = _modularities(graph, merges)
     heights = by_rank(merges, n_unordered) if heights is None else heights
     return Dendrogram(np.arange(graph.n_nodes, dtype=np.uint32), merges, heights, scores, n_unordered)
 

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, pairwise
@@ -132,6 +133,12 @@ def test_quality_is_modularity_with_shared_nodes():
     shares /= shares.sum(axis=1, keepdims=True)
     expected = np.trace(shares.T @ nx.modularity_matrix(graph) @ shares) / (2 * graph.number_of_edges())
     assert found.quality == pytest.approx(expected, abs=0.01)
+
+
+def test_scores_do_not_depend_on_how_many_pairs_are_taken_at_once(monkeypatch):
+    whole = conga(karate()).dendrogram.scores
+    monkeypatch.setattr(sys.modules["coterie.algorithms.divisive.conga"], "_PAIRS_AT_ONCE", 7)
+    assert conga(karate()).dendrogram.scores == pytest.approx(whole)
 
 
 def test_levels_count_from_the_components_and_end_at_single_nodes():

@@ -13,9 +13,11 @@ from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
 from coterie.core.parameters import Count, Threads, check_group_count
+from coterie.core.progress import Progress
 from coterie.core.registry import algorithm
-from coterie.core.workers import require_memory
-from coterie.kernels.hierarchy import by_rank, cut_into, modularities
+from coterie.kernels.hierarchy import by_rank, cut_into, expected_inside, pairs_together
+
+_PAIRS_AT_ONCE = 2**20
 
 
 @algorithm(kind="overlapping")
@@ -110,20 +112,23 @@ def _divide_with_overlaps(
 def _shared_modularities(graph: Graph, division: Division) -> Floats:
     """Score each cut, with every edge spread over all pairs of copies of its ends by their shares."""
     origins, (sources, targets, weights) = division.origins, graph.edge_arrays()
+    inside = np.zeros(len(division.merges) + 1)
+    if not weights.size:
+        return inside
     n_edges = np.maximum(np.bincount(division.ends.ravel(), minlength=origins.size), 1)
-    shares = n_edges / np.bincount(origins, n_edges)[origins]
-    copies = Groups.from_labels(origins, graph.n_nodes)
-    n_copies = copies.sizes()
-    require_memory(
-        64 * int(n_copies[sources] @ n_copies[targets]),
-        "Scoring the cuts",
-        "ask for fewer communities, or use slpa.",
-    )
-    for _ in range(2):  # Spread one end, then the other.
-        spread, repeats = copies.members[copies.entries_of(sources)], n_copies[sources]
-        sources, targets, weights = (
-            np.repeat(targets, repeats),
-            spread,
-            np.repeat(weights, repeats) * shares[spread],
-        )
-    return modularities(origins.size, division.merges, (sources, targets, weights))
+    shares, weights = n_edges / np.bincount(origins, n_edges)[origins], weights / weights.sum()
+    starts, copies = groups = Groups.from_labels(origins, graph.n_nodes)
+    n_copies = groups.sizes()
+    offsets = np.cumsum(np.append(0, n_copies[sources] * n_copies[targets]))
+    with Progress("Scoring the cuts", int(offsets[-1])) as progress:
+        for first in range(0, offsets[-1], _PAIRS_AT_ONCE):
+            pairs = np.arange(first, min(first + _PAIRS_AT_ONCE, offsets[-1]))
+            edges = np.searchsorted(offsets, pairs, "right") - 1
+            rows, columns = np.divmod(pairs - offsets[edges], n_copies[targets[edges]])
+            ones, others = copies[starts[sources[edges]] + rows], copies[starts[targets[edges]] + columns]
+            spread = weights[edges] * shares[ones] * shares[others]
+            inside += pairs_together(origins.size, division.merges, ones, others, spread)
+            progress.advance(pairs.size)
+    strengths = sum(np.bincount(ends, weights / 2, graph.n_nodes) for ends in (sources, targets))
+    on_copies = np.take(strengths, origins) * shares
+    return inside - expected_inside(division.merges, on_copies, on_copies)

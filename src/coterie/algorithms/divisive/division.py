@@ -84,12 +84,13 @@ def divide(
 
             def resume(share: tuple[int, int, int], worker: int) -> tuple[int, int, int]:
                 row, first, last = share
+                if worker == 0:
+                    progress.advance(0)
                 scores = state.scores[row]
                 return row, count_paths(network, region, searches[worker], first, last, sign, scores), last
 
             while shares:
                 shares = [share for share in workers.map(resume, shares) if share[1] < share[2]]
-                progress.advance(0)
             if n_rows > 1:
                 gather_scores(network, region, state.scores, n_rows)
 
@@ -120,12 +121,8 @@ def divide(
 
 
 def _first_state(network: Network, csr: Csr) -> _State:
-    n_nodes, n_edges, n_scores, capacity = (
-        csr.n_nodes,
-        len(network.ends),
-        network.n_scores,
-        network.starts.size,
-    )
+    n_nodes, capacity = csr.n_nodes, network.starts.size
+    n_edges, n_scores = len(network.ends), network.n_scores
     width = int(csr.degrees().max(initial=0)) if network.triangles.size else 0
     # Gathering the rows must cost little beside filling them.
     n_rows = int(np.clip(min(n_nodes * n_edges // 8, _MOST_SHARED_SCORES) // (n_scores + 1), 1, _MOST_TASKS))
@@ -135,14 +132,8 @@ def _first_state(network: Network, csr: Csr) -> _State:
         "use slpa or leiden, whose memory follows the edges.",
     )
     steps, counts = np.empty((n_edges + capacity, 2), np.uint32), np.array([0, n_nodes, 0])
-    return _State(
-        np.empty((n_rows, n_scores)),
-        Heap.empty(n_edges),
-        Heap.empty(capacity),
-        Sides.of(width),
-        steps,
-        counts,
-    )
+    scores = np.empty((n_rows, n_scores))  # `divide` fills it.
+    return _State(scores, Heap.empty(n_edges), Heap.empty(capacity), Sides.of(width), steps, counts)
 
 
 def _undo(network: Network, state: _State) -> Division:
