@@ -56,7 +56,7 @@ def test_a_hub_with_many_leaves_is_one_community(alpha):
     assert lfm([(0, leaf) for leaf in range(1, 200_000)], alpha, seed=1).n_communities == 1
 
 
-@pytest.mark.parametrize("n_leaves", [20, 100_000])
+@pytest.mark.parametrize("n_leaves", [100, 100_000])
 def test_leaves_that_are_expelled_with_their_hub_stay_with_it(n_leaves):
     # From a leaf the best steps lead through its hub to the clique, which then sheds both.
     graph = nx.star_graph(n_leaves)
