@@ -144,8 +144,13 @@ def test_a_store_of_version_1_is_read(tmp_path, warm, monkeypatch):
     extended = version_1_study(tmp_path / "runs", "modularity", executor=warm).to_frame()
     assert extended["modularity"][0] == pytest.approx(12 / 13 - 0.5)
     assert extended["seconds"].equals(runs.to_frame()["seconds"])
-    monkeypatch.setattr(coterie, "__version__", "9.9")
+
+
+def test_the_runs_of_an_earlier_release_are_kept_but_not_mixed_with_new_ones(tmp_path, warm):
+    shutil.copytree(Path(__file__).parent / "store_version_1", tmp_path / "runs")
+    before = query(tmp_path / "runs", "SELECT * FROM runs")
     assert version_1_study(tmp_path / "runs", "nmi", executor=warm).n_reused == 0
+    assert set(before) < set(query(tmp_path / "runs", "SELECT * FROM runs"))
 
 
 @pytest.mark.parametrize(
