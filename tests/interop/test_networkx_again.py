@@ -5,6 +5,7 @@ import copy
 import pickle
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from coterie import as_graph
@@ -60,6 +61,13 @@ def test_every_edit_is_seen(kind, edit):
 
     edit(graph)
     assert contents(as_graph(graph)) == contents(as_graph(copy.deepcopy(graph))) != contents(before)
+
+
+def test_a_weight_that_changes_in_place_is_seen():
+    graph = nx.Graph([(0, 1, {"weight": np.array(2.0)})])
+    assert as_graph(graph).total_weight == 2
+    graph[0][1]["weight"] += 1
+    assert as_graph(graph).total_weight == 3
 
 
 def test_a_view_follows_the_graph_behind_it():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress
 from operator import methodcaller
 from typing import Any
@@ -30,10 +31,17 @@ class _Copy:
     def is_current(self, source: "nx.Graph[Any]") -> bool:
         """Look for the changes that leave the cache as it is: edited attributes, and a failed bulk edit."""
         return (
-            list(map(len, _neighborhoods(source))) == self.degrees
+            not self._has_changeable_numbers
+            and list(map(len, _neighborhoods(source))) == self.degrees
             and _hold_same_objects(columns_of(self.edge_rows), self.graph.records.columns)
             and _hold_same_objects(_node_columns(source), self.graph.node_attributes)
         )
+
+    @cached_property
+    def _has_changeable_numbers(self) -> bool:
+        """An array or a tensor can serve as a weight, and `+=` leaves it the same object."""
+        kinds = set(map(type, chain.from_iterable(self.graph.records.columns.values())))
+        return any(hasattr(kind, "__float__") and hasattr(kind, "__iadd__") for kind in kinds)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(None), ()  # The user's pickles must neither grow nor need coterie.
