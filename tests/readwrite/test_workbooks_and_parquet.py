@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -9,6 +10,7 @@ from coterie import InputError, read_graph
 from coterie.readwrite import read_clustering, size_limit
 
 EDGES = [("Source", "Target", "Weight"), ("007", 8, 1e-12), (8, "=x", 0.1234567890123)]
+OLD_WORKBOOK = Path(__file__).with_name("workbook.xls")
 
 
 def workbook(corner=(0, 0), **sheets):
@@ -36,9 +38,21 @@ def test_the_sheet_of_edges_is_found_or_asked_for():
     assert read_clustering(workbook(First=EDGES, Second=[("node", "group"), (1, 0)])).communities == [[1]]
 
 
-def test_the_older_workbook_is_refused_with_a_remedy():
+def test_the_older_workbook_is_read_like_the_newer():
+    graph = read_graph(OLD_WORKBOOK, sheet="Edges")
+    assert graph.to_frame().rows() == [("007", "8", 1e-12), ("8", "=x", 0.1234567890123)]
+    assert graph.records.columns["Sent"].tolist() == ["2024-01-05 00:00:00", "2024-02-09 12:30:00"]
+    assert graph.records.columns["Read"].tolist() == ["true", "false"]
+    assert read_clustering(OLD_WORKBOOK).communities == [["ann", "zoë"], ["cy"]]
+
+
+def test_an_older_workbook_with_an_error_or_too_many_cells_or_cut_short_is_refused():
+    with pytest.raises(InputError, match="line 2: the weight '#DIV/0!'"):
+        read_graph(OLD_WORKBOOK, sheet="Faulty")
+    with size_limit(20_000), pytest.raises(InputError, match="more than its limit"):
+        read_graph(OLD_WORKBOOK, sheet="Edges")
     with pytest.raises(InputError, match=r"\.xls workbook.* save it as \.xlsx"):
-        read_graph(io.BytesIO(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)))
+        read_graph(io.BytesIO(OLD_WORKBOOK.read_bytes()[:2000]))
 
 
 @pytest.mark.parametrize(

@@ -61,12 +61,14 @@ def sheet_as_text(
 
 def _checked_archive(file: Source) -> bytes:
     """Return the workbook with errors such as #DIV/0! as text, which the parser would take for empty."""
-    # The older format would let those errors pass, and its size in memory cannot be told beforehand.
-    if file.data.startswith(_OLD_WORKBOOK):
-        raise file.error("an .xls workbook, or one with a password, cannot be read; save it as .xlsx or CSV.")
-    archive = zipfile.ZipFile(io.BytesIO(file.data))
+    data = file.data
+    if data.startswith(_OLD_WORKBOOK):
+        from coterie.readwrite.xls import as_xlsx
+
+        data = as_xlsx(file)
+    archive = zipfile.ZipFile(io.BytesIO(data))
     if "[Content_Types].xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
-        raise file.error("only .xlsx and .xlsm workbooks can be read; save it as .xlsx or CSV.")
+        raise file.error("only .xlsx, .xlsm and .xls workbooks can be read; save it as .xlsx or CSV.")
     check_expansion(sum(member.file_size for member in archive.infolist()), file)
     strings = [archive.read(member) for member in archive.namelist() if "sharedstrings" in member.lower()]
     string_sizes = pl.Series(map(len, re.split(rb"<(?:\w+:)?si\b", b"".join(strings))[1:]), dtype=pl.Int64)
