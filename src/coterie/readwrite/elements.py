@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Flags, Ids, objects
+from coterie.core.arrays import Array, Flags, Ids, Ints, objects
 from coterie.core.errors import InputError
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.core.groups import Groups
@@ -20,12 +20,13 @@ from coterie.interop.columns import ReadOptions, plain_name
 from coterie.interop.labels import number_as_seen, typed_labels
 from coterie.interop.tables import with_arcs_each_way
 from coterie.readwrite.source import Source
-from coterie.readwrite.tree import MAX_NAMES
 
 # Text, or an array of integers or of any objects. A missing label is None.
 Labels: TypeAlias = pl.Series | Array
 
 FIRST_OF_SEVERAL = "The file holds several graphs; the first was read."
+MAX_DEPTH = 200
+MAX_ATTRIBUTES = 60_000
 # Each attribute is a column, so a file could ask for a vast table by giving each node its own.
 FREE_CELLS = 20_000_000
 CELLS_A_BYTE = 4
@@ -46,7 +47,7 @@ class Attributes:
         """Of several values for a row, the last counts."""
         self._parts[name].append((rows, values))
 
-    def by_key(self, keys: pl.Series) -> Iterator[tuple[str, Ids]]:
+    def by_key(self, keys: pl.Series) -> Iterator[tuple[Any, Ids]]:
         """Yield each distinct key with the entries that have it."""
         codes, firsts = number_as_seen(keys)
         self.check_room(firsts.size)
@@ -56,10 +57,10 @@ class Attributes:
     def check_room(self, n_names: int, are_filled: bool = True) -> None:
         """Refuse too many attributes. Those that are only declared take no cells."""
         limit = FREE_CELLS + CELLS_A_BYTE * len(self.file.data)
-        if n_names > MAX_NAMES or (are_filled and n_names * self.n_rows > limit):
+        if n_names > MAX_ATTRIBUTES or (are_filled and n_names * self.n_rows > limit):
             raise self.file.error(
-                f"{n_names:,} attributes on {self.n_rows:,} nodes or edges are more than the {MAX_NAMES:,} "
-                f"attributes and {limit:,} values that this file may hold; export fewer attributes."
+                f"{n_names:,} attributes on {self.n_rows:,} nodes or edges are more than the "
+                f"{MAX_ATTRIBUTES:,} attributes and {limit:,} values that this file may hold; export fewer."
             )
 
     def columns(self) -> dict[str, Array]:
@@ -77,6 +78,14 @@ class Attributes:
         for rows, values in parts:
             column[rows] = values
         return column
+
+
+def rows_among(owners: Ints, items: Array) -> Ints:
+    """Return the row of each item among the ascending `owners`, or -1."""
+    if np.array_equal(owners, items):
+        return np.arange(owners.size)
+    rows = np.searchsorted(owners, items)
+    return np.where(np.append(owners, -1)[rows] == items, rows, -1)
 
 
 def narrowed(column: Array) -> Array:
@@ -208,18 +217,20 @@ def number_or_text(text: str) -> int | float | str:
 
 
 def numbers_or_texts(texts: pl.Series, *, as_floats: bool = False) -> Array:
-    """Read a column of numbers. What is no number stays text, and what is empty becomes None."""
+    """Read a column as `number_or_text` reads each value, but what is empty becomes None."""
     if not (numbers := texts.cast(pl.Float64 if as_floats else pl.Int64, strict=False)).has_nulls():
         return numbers.to_numpy()
     texts = texts.str.strip_chars()
-    if not as_floats and texts.str.contains(".", literal=True).any():
-        numbers = texts.cast(pl.Float64, strict=False)
-        if (numbers.abs() < 2**53).fill_null(False).all():  # Floats hold every integer exactly.
-            return numbers.to_numpy()
-    values = (number_or_text(text) if text else None for text in texts.to_list())
-    return objects(
+    floats = texts.cast(pl.Float64, strict=False)
+    is_float = floats.is_not_null() & (as_floats or texts.str.contains(r"[^0-9+-]"))
+    if is_float.all():
+        return floats.to_numpy()
+    values, others = floats.to_numpy().astype(object), texts.filter(~is_float).to_list()
+    read = (number_or_text(text) if text else None for text in others)
+    values[~is_float.to_numpy()] = objects(
         [
             float(text) if as_floats and isinstance(value, int) else value
-            for text, value in zip(texts, values, strict=True)
+            for text, value in zip(others, read, strict=True)
         ]
     )
+    return values

@@ -6,7 +6,7 @@ import polars as pl
 from coterie.core.arrays import Array, Ints, objects
 from coterie.core.graph import OWN_WEIGHTS, Graph
 from coterie.interop.columns import ReadOptions
-from coterie.readwrite.elements import Attributes
+from coterie.readwrite.elements import Attributes, rows_among
 from coterie.readwrite.source import Source
 from coterie.readwrite.xml_input import XmlTree, typed_values
 
@@ -16,7 +16,7 @@ _NUMERIC_TAGS = {OWN_WEIGHTS, "start", "end", "timestamp", "startopen", "endopen
 
 def read_gexf(file: Source, options: ReadOptions) -> Graph:
     notes: list[str] = []
-    tree = XmlTree.read(file, "gexf", notes)
+    tree = XmlTree(file, "gexf", notes)
     graph, nodes, edges = tree.elements("graph")[:1], tree.elements("node"), tree.elements("edge")
     by_default = bool(tree.directions(graph, "defaultedgetype", _ONE_WAY, bool(options.directed))[0])
     directed = tree.directions(edges, "type", _ONE_WAY, by_default) if edges.size else by_default
@@ -24,7 +24,7 @@ def read_gexf(file: Source, options: ReadOptions) -> Graph:
     values = tree.elements("attvalue")
     around = tree.nearest(values, nodes, edges)
     for owners, attributes in ((nodes, of_nodes), (edges, of_edges)):
-        rows = tree.rows_of(owners, around)
+        rows = rows_among(owners, around)
         _add_values(tree, values[rows >= 0], rows[rows >= 0], attributes, of_edges=owners is edges)
     if OWN_WEIGHTS in of_edges:
         of_edges.defaults.setdefault(OWN_WEIGHTS, 1.0)
@@ -41,10 +41,8 @@ def read_gexf(file: Source, options: ReadOptions) -> Graph:
 def _of_tags(tree: XmlTree, owners: Ints, *skipped: str) -> Attributes:
     """Read what the tags of nodes or edges say themselves, such as `label` and `weight`."""
     attributes = Attributes(tree.file, owners.size)
-    wanted = [name for name in tree.number_of if name.startswith("@") and name[1:] not in skipped]
-    for name, items, rows in tree.inside(owners, wanted, attributes.check_room):
-        kind = "double" if name[1:] in _NUMERIC_TAGS else ""
-        attributes.put(name[1:], rows, typed_values(tree.attribute_values(items), kind))
+    for name, rows, texts in tree.attributes(owners, skipped, attributes):
+        attributes.put(name, rows, typed_values(texts, "double" if name in _NUMERIC_TAGS else ""))
     return attributes
 
 
@@ -52,7 +50,7 @@ def _add_values(tree: XmlTree, values: Ints, rows: Ints, attributes: Attributes,
     keys = tree.elements("attribute")
     lists = tree.elements("attributes")
     edge_lists = lists[tree.attribute(lists, "class").eq_missing("edge").to_numpy()]
-    keys = keys[np.isin(tree.items.parents[keys], edge_lists) == of_edges]
+    keys = keys[np.isin(tree.parents[keys], edge_lists) == of_edges]
     attributes.check_room(keys.size, are_filled=False)
     ids = tree.attribute(keys, "id").fill_null("")
     names, kinds = tree.attribute(keys, "title").fill_null(ids), tree.attribute(keys, "type").fill_null("")
@@ -60,8 +58,9 @@ def _add_values(tree: XmlTree, values: Ints, rows: Ints, attributes: Attributes,
         key: (OWN_WEIGHTS, "double") if of_edges and name.lower() == OWN_WEIGHTS else (name, kind.lower())
         for key, name, kind in zip(ids, names, kinds, strict=True)
     }
-    defaults = tree.contents(tree.child(keys, tree.prefixed("default")))
-    for key in defaults.is_not_null().arg_true():
+    children = tree.child(keys, "default")
+    defaults = tree.contents(children)
+    for key in np.flatnonzero(children).tolist():
         name, kind = declared[ids[key]]
         attributes.defaults[name] = _values(defaults[key : key + 1], kind).item()
 

@@ -32,7 +32,7 @@ def read_node_link(file: Source, options: ReadOptions) -> Graph:
     of_nodes, n_nodes = _columns(lists.get("nodes", []), "nodes", file)
     of_links, n_links = _columns(lists[key], key, file)
     node_place, link_place = (partial(_place, file, name) for name in ("nodes", key))
-    roles = ("source", "target") if "source" in of_links else ("from", "to")
+    roles = ("source", "target") if _first_has(of_links, "source") else ("from", "to")
     sources, targets = (_labels(of_links.pop(role, np.full(n_links, None)), link_place) for role in roles)
 
     ends = {*sources.tolist(), *targets.tolist()} - {None}
@@ -102,9 +102,13 @@ def _labels(ids: Array, place: Callable[[int], str]) -> Array:
     return narrowed(objects(labels))
 
 
+def _first_has(columns: dict[str, Array], key: str) -> bool:
+    return key in columns and columns[key][0] is not None
+
+
 def _id_key(of_nodes: dict[str, Array], n_nodes: int, ends: set[Any]) -> str | None:
     """Return the key that links refer to, or None if they refer to positions in the list of nodes."""
-    present = [key for key in ("id", "key", *_NAMES) if key in of_nodes]
+    present = [key for key in ("id", "key", *_NAMES) if _first_has(of_nodes, key)]
     are_positions = not ends.difference(range(n_nodes))
     for key in present:
         values = {value for value in of_nodes[key].tolist() if not isinstance(value, list | dict)}

@@ -1,127 +1,186 @@
-"""What the readers of GraphML and GEXF share.
+"""What the readers of GraphML and GEXF share: the elements that Expat reports, as columns."""
 
-Expat checks a file and decodes its entities. Calling Python for each tag would take ten times as
-long as that check, so a scan only notes where the tags and their attributes stand.
-"""
-
-import re
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Self
-from xml.parsers import expat
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Array, Flags, Ints, objects
-from coterie.core.jit import inline, tight_kernel
-from coterie.core.progress import Progress
-from coterie.readwrite.elements import FIRST_OF_SEVERAL, Attributes, Elements, numbers_or_texts
-from coterie.readwrite.source import Source
-from coterie.readwrite.tree import (
-    FIRST_OWN_FAULT,
+from coterie.core.errors import InputError
+from coterie.core.workers import require_memory
+from coterie.readwrite.elements import (
+    FIRST_OF_SEVERAL,
     MAX_DEPTH,
-    NO_ROOM,
-    TOO_DEEP,
-    TOO_MANY_NAMES,
-    Items,
-    Names,
-    Tree,
-    next_byte,
-    number_name,
-    put_item,
+    Attributes,
+    Elements,
+    numbers_or_texts,
+    rows_among,
 )
+from coterie.readwrite.source import Source
+from coterie.readwrite.xml_document import Document
 
-# Before version 2.6, Expat takes quadratic time over one long tag.
-MAX_TAG_BYTES = 2**24
-_TOO_LONG = FIRST_OWN_FAULT
-_FAULTS = {_TOO_LONG: f"a tag is longer than {MAX_TAG_BYTES:,} bytes; shorten it."}
-_BLOCK = 2**20
-_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["'](?!(?i:utf-8))([\w.:-]+)""")
+MAX_NAMES = 10_000
+_MEMORY_A_BYTE = 3
+_OPENS, _CLOSES = "\1", "\2"  # No XML text can hold these.
 _TRUTH = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _NUMBER_TYPES = {"int", "integer", "long", "short", "byte", "biginteger", "float", "double", "bigdecimal"}
-_OPEN, _CLOSE, _SLASH, _BANG, _QUERY, _DASH, _QUOTE, _APOSTROPHE = b"<>/!?-\"'"
-_OPEN_BRACKET, _CLOSE_BRACKET = b"[]"
-_IN_NAME = np.array([byte > ord(" ") and byte not in b"/>=" for byte in range(256)])
 
 
-class XmlTree(Tree):
-    """An element's value is all its content. An attribute is an item inside it, named like "@id"."""
+class XmlTree:
+    """A file up to the end of its first graph.
 
-    @classmethod
-    def read(cls, file: Source, root: str, notes: list[str]) -> Self:
-        """Read a file up to the end of its first graph."""
-        if file.encoding is None and (declared := _DECLARED_ENCODING.match(file.data)):
-            file = replace(file, encoding=declared[1].decode())
-        # The scan refuses what would take Expat too long, or too much memory.
-        tree = cls.scanned(file, _scan, _FAULTS)
-        _check_well_formed(tree)
-        if (name := tree.name(1)).rpartition(":")[2] != root:
-            raise tree.error(f"the file starts with <{name[:40]}>, not <{root}>; check its format.", 1)
-        graphs = tree.elements("graph")
+    Elements are numbered in the order of the file. Element 0 is the file itself, and stands for none.
+    """
+
+    def __init__(self, file: Source, root: str, notes: list[str]) -> None:
+        require_memory(
+            _MEMORY_A_BYTE * len(file.data), f"Reading {file.name}", "give the graph as a list of edges."
+        )
+        self.file, self._document = file, Document.of(file)
+        self._number_of: dict[str, int] = defaultdict(count().__next__)
+        self._nest(*self._parse())
+        # Writers disagree on the namespace, so elements are told by having the root's prefix.
+        name = list(self._number_of)[self._names[1]]
+        if name.rpartition(":")[2] != root:
+            raise self.error(f"the file starts with <{name[:40]}>, not <{root}>; check its format.", 1)
+        self._prefix = name.removesuffix(root)
+        graphs = self.elements("graph")
         if not graphs.size:
-            raise tree.error("there is no <graph> in this file; export it again.", 1)
-        later = graphs[1:][tree.items.starts[graphs[1:]] > tree.items.ends[graphs[0]]]
-        if later.size:
+            raise self.error("there is no <graph> in this file; export it again.", 1)
+        for later in graphs[self.nearest(graphs, graphs) == 0][1:2]:
             notes.append(FIRST_OF_SEVERAL)
-        return tree.before(later[0]) if later.size else tree
+            self._names = self._names[:later]
 
-    def prefixed(self, name: str) -> str:
-        """Writers disagree on the namespace, so elements are told by having the root's prefix."""
-        prefix, colon, _ = self.name(1).rpartition(":")
-        return prefix + colon + name
+    def _parse(self) -> tuple[Flags, Array, Ints]:
+        """Keep names, attributes and text. Return whether each tag opens, its depth and its text offset."""
+        # The handlers only append, as they run for every tag. `pairs` has each element's name with None,
+        # and then its attributes' names with their values. `flow` has the text, and a mark for each tag.
+        pairs: list[str | None] = ["", None]
+        flow, depth, n_elements, n_characters, blocks = [_OPENS], -1, 0, 0, []
+
+        def start(name: str, attributes: list[str]) -> None:
+            flow.append(_OPENS)
+            pairs.append(name)
+            pairs.append(None)
+            pairs.extend(attributes)
+
+        def pack() -> None:
+            nonlocal depth, n_elements, n_characters
+            names = np.fromiter(map(self._number_of.__getitem__, pairs[::2]), np.uint32, len(pairs) // 2)
+            values, marked = pl.Series(pairs[1::2], dtype=pl.String), "".join(flow)
+            is_element = values.is_null().to_numpy()
+            owners = (n_elements - 1 + np.cumsum(is_element)).astype(np.uint32)
+            characters = np.frombuffer(marked.encode("utf-32-le"), "<u4")
+            marks = np.flatnonzero(characters <= ord(_CLOSES))
+            opens = characters[marks] == ord(_OPENS)
+            depths = depth + np.cumsum(np.where(opens, 1, -1)) + ~opens
+            for row in np.flatnonzero(depths[opens] > MAX_DEPTH)[:1]:
+                raise self.error(
+                    f"the file is nested more than {MAX_DEPTH} deep; flatten it.", n_elements + row
+                )
+            for element in owners[names > MAX_NAMES][:1]:
+                raise self.error(
+                    f"the file has more than {MAX_NAMES:,} names of tags and attributes; export fewer.",
+                    element,
+                )
+            names, text = names.astype(np.uint16), marked.replace(_OPENS, "").replace(_CLOSES, "")
+            offsets = n_characters + marks - np.arange(marks.size)
+            of_attributes = names[~is_element], owners[~is_element]
+            blocks.append(
+                (
+                    text,
+                    values.drop_nulls(),
+                    names[is_element],
+                    *of_attributes,
+                    opens,
+                    depths.astype(np.uint8),
+                    offsets,
+                )
+            )
+            n_opened = int(opens.sum())
+            depth += 2 * n_opened - opens.size
+            n_elements += n_opened
+            n_characters += len(text)
+            pairs.clear()
+            flow.clear()
+
+        parser = self._document.parser()
+        parser.ordered_attributes = parser.buffer_text = True
+        parser.StartElementHandler, parser.CharacterDataHandler = start, flow.append
+        parser.EndElementHandler = lambda _name: flow.append(_CLOSES)
+        self._document.feed(parser, pack)
+        texts, values, *arrays = zip(*blocks, strict=True)
+        blocks.clear()
+        self._text, self._values = "".join(texts), pl.concat(values, rechunk=True)
+        self._names, self._attribute_names, self._owners, opens, depths, offsets = map(np.concatenate, arrays)
+        return opens, depths, offsets
+
+    def _nest(self, opens: Flags, depths: Array, offsets: Ints) -> None:
+        """Find each element's parent and text. At one depth, tags open and close in turn."""
+        self.parents, self._starts = np.zeros(self._names.size, np.int64), offsets[opens]
+        self._ends, end_offsets = np.zeros_like(self._starts), offsets[~opens]
+        start_depths, end_depths, outer = depths[opens], depths[~opens], np.zeros(1, np.int64)
+        for depth in range(1, int(depths.max()) + 1):
+            inner = np.flatnonzero(start_depths == depth)
+            self.parents[inner] = outer[np.searchsorted(outer, inner) - 1]
+            self._ends[inner], outer = end_offsets[end_depths == depth], inner
 
     def elements(self, name: str) -> Ints:
-        return self.find(self.prefixed(name))
+        """Return the elements of this name, which has the root's prefix unless it has its own."""
+        number = self._number_of.get(name if ":" in name else self._prefix + name, MAX_NAMES + 1)
+        return np.flatnonzero(self._names == number)
 
-    def nearest(self, items: Ints, *kinds: Ints) -> Ints:
-        """Return the innermost of the elements in `kinds` around each item, or 0."""
-        stops = np.zeros(self.items.parents.size, bool)
+    def child(self, owners: Ints, name: str) -> Ints:
+        """Return the element of this name inside each owner, or 0."""
+        found, children = self.elements(name), np.zeros(owners.size + 1, np.int64)
+        children[rows_among(owners, self.parents[found])] = found
+        return children[:-1]
+
+    def nearest(self, elements: Ints, *kinds: Ints) -> Ints:
+        """Return the innermost of the elements in `kinds` around each one, or 0."""
+        stops = np.zeros(self.parents.size, bool)
         stops[np.concatenate(([0], *kinds))] = True
-        around = self.items.parents[items].astype(np.int64)
+        around = self.parents[elements]
         while (further := np.flatnonzero(~stops[around])).size:
-            around[further] = self.items.parents[around[further]]
+            around[further] = self.parents[around[further]]
         return around
 
     def attribute(self, elements: Ints, name: str) -> pl.Series:
         """Return an attribute of each element, or null."""
-        return self.attribute_values(self.child(elements, f"@{name}"))
+        found = np.flatnonzero(self._attribute_names == self._number_of.get(name, MAX_NAMES + 1))
+        entries = np.full(elements.size + 1, -1)
+        entries[rows_among(elements, self._owners[found])] = found
+        return self._values.gather(pl.Series(entries[:-1]).cast(pl.UInt32, strict=False))
 
-    def attribute_values(self, attributes: Ints) -> pl.Series:
-        return self.texts(
-            attributes, "&\t\n\r", lambda text: self._parsed(text.replace('"', "&quot;"), '<v v="{}"/>')
-        )
+    def attributes(
+        self, elements: Ints, skipped: tuple[str, ...], table: Attributes
+    ) -> Iterator[tuple[str, Ints, pl.Series]]:
+        """Yield the name of each other attribute, the rows of the elements that have it, and its values."""
+        names = list(self._number_of)
+        found = np.flatnonzero(np.array([name not in skipped for name in names])[self._attribute_names])
+        rows = rows_among(elements, self._owners[found])
+        found, rows = found[rows >= 0], rows[rows >= 0]
+        for number, entries in table.by_key(pl.Series(self._attribute_names[found])):
+            yield names[number], rows[entries], self._values.gather(found[entries])
 
     def contents(self, elements: Ints) -> pl.Series:
         """Return the text in each element, without any tags."""
-        return self.texts(elements, "&<\r", lambda text: self._parsed(text, "<v>{}</v>"))
-
-    def _parsed(self, written: str, document: str) -> str:
-        """Have Expat read a value in a document of its own, as its text or its only attribute."""
-        parser, texts = expat.ParserCreate(), list[str]()
-
-        def start_root(_name: str, attributes: dict[str, str]) -> None:
-            texts.extend(attributes.values())
-            parser.StartElementHandler = None
-
-        parser.StartElementHandler, parser.CharacterDataHandler = start_root, texts.append
-        try:
-            parser.Parse(document.format(written), True)
-        except expat.ExpatError:  # Beside an outside DTD, the check lets an unknown entity pass.
-            raise self.file.error(
-                f"an entity in {written[:60]!r} is not defined; write the character itself."
-            ) from None
-        return "".join(texts)
+        starts, ends, text = self._starts[elements], self._ends[elements], self._text
+        if (ends - starts).sum() > 2 * len(text):
+            raise self.file.error("values are nested in one another; flatten them.")
+        spans = zip(starts.data, ends.data, strict=True)
+        return pl.Series([text[start:end] for start, end in spans], dtype=pl.String)
 
     def directions(
         self, elements: Ints, name: str, choices: Mapping[str, bool], default: bool | Flags
     ) -> Flags:
         """Read an attribute that says whether edges go one way."""
-        attributes, one_way = self.child(elements, f"@{name}"), np.full(elements.size, default)
-        stated = np.flatnonzero(attributes)
-        words = self.attribute_values(attributes[stated]).str.strip_chars().str.to_lowercase()
-        if not (known := words.is_in(list(choices))).all():
-            row = known.not_().arg_true()[0]
+        words, one_way = self.attribute(elements, name), np.full(elements.size, default)
+        stated = words.is_not_null().arg_true().to_numpy()
+        words = words.drop_nulls().str.strip_chars().str.to_lowercase()
+        for row in words.is_in(list(choices)).not_().arg_true()[:1]:
             raise self.error(
                 f"a direction is one of {', '.join(choices)}, not {words[row][:40]!r}.", elements[stated[row]]
             )
@@ -137,6 +196,15 @@ class XmlTree(Tree):
             ids, ends, of_nodes.columns(), of_edges.columns(), self.places(nodes), self.places(edges), notes
         )
 
+    def place(self, element: int) -> str:
+        return self.file.place(self._document.locate(element - 1)[1])
+
+    def places(self, elements: Ints) -> Callable[[int], str]:
+        return lambda row: self.place(elements[row])
+
+    def error(self, message: str, element: int) -> InputError:
+        return InputError(f"{self.place(element)}: {message}")
+
 
 def typed_values(texts: pl.Series, kind: str) -> Array:
     """Read values of a declared type. One that is not of that type stays text."""
@@ -145,89 +213,3 @@ def typed_values(texts: pl.Series, kind: str) -> Array:
     if kind == "boolean":
         return objects([_TRUTH.get(text.lower(), text or None) for text in texts.str.strip_chars()])
     return texts.to_numpy()
-
-
-def _check_well_formed(tree: Tree) -> None:
-    parser = expat.ParserCreate("utf-8")
-
-    def refuse_definitions(_name: str, _system: str | None, _public: str | None, has_own: bool) -> None:
-        if has_own:
-            raise tree.file.error(
-                "the DOCTYPE has definitions, such as entities, which can expand without bound; remove it.",
-                parser.CurrentLineNumber,
-            )
-
-    parser.StartDoctypeDeclHandler = refuse_definitions
-    try:
-        with Progress(f"Reading {tree.file.file_name}", len(tree.data)) as progress:
-            for start in range(0, len(tree.data), _BLOCK):
-                parser.Parse(block := tree.data[start : start + _BLOCK])
-                progress.advance(len(block))
-        parser.Parse(b"", True)
-    except expat.ExpatError as error:
-        raise tree.file.error(
-            f"this is not whole, well-formed XML ({expat.ErrorString(error.code)}); export it again.",
-            error.lineno,
-        ) from None
-
-
-@inline
-def _name_end(text: Array, at: int) -> int:
-    while _IN_NAME[text[np.uint64(at)]]:
-        at += 1
-    return at
-
-
-@inline
-def _markup_end(text: Array, at: int) -> int:
-    """Find the end of a comment, a CDATA section, a processing instruction or a DOCTYPE."""
-    sign = _QUERY if text[at + 1] == _QUERY else text[at + 2]
-    is_doubled = (sign == _DASH) | (sign == _OPEN_BRACKET)
-    sign = _CLOSE_BRACKET if sign == _OPEN_BRACKET else sign
-    at = next_byte(text, at + (6 if is_doubled else 3), _CLOSE)
-    while at < text.size and (is_doubled or sign == _QUERY):
-        if text[at - 1] == sign and (text[at - 2] == sign or not is_doubled):
-            break
-        at = next_byte(text, at + 1, _CLOSE)
-    return at
-
-
-@tight_kernel
-def _scan(text: Array, items: Items, names: Names) -> tuple[int, int, int]:
-    """Note the items of well-formed XML. Any other text that ends with a line feed is safe, too."""
-    at, n_items, parent, depth = next_byte(text, 0, _OPEN), 1, 0, 0
-    while at < text.size:
-        tag, sign = at, text[np.uint64(at + 1)]
-        if sign == _SLASH:
-            items.ends[parent] = at if parent else 0
-            at = next_byte(text, at, _CLOSE)
-            parent, depth = int(items.parents[parent]), max(depth - 1, 0)
-        elif (sign == _BANG) | (sign == _QUERY):
-            at = _markup_end(text, at)
-        elif n_items == items.names.size:
-            return n_items, NO_ROOM, tag
-        else:
-            at, element, n_items = _name_end(text, at + 1), n_items, n_items + 1
-            name = newest = number_name(names, text, tag + 1, at, 0)
-            while at < text.size and text[np.uint64(at)] != _CLOSE and newest:
-                end = _name_end(text, at)
-                if end > at:
-                    if n_items == items.names.size:
-                        return n_items, NO_ROOM, tag
-                    newest = number_name(names, text, at, end, 1)
-                    while end + 1 < text.size and text[np.uint64(end)] != _QUOTE and text[end] != _APOSTROPHE:
-                        end += 1
-                    at = next_byte(text, end + 1, text[np.uint64(end)])
-                    put_item(items, n_items, element, newest, end + 1, at)
-                    n_items += 1
-                at += 1
-            at = min(at, text.size - 1)
-            put_item(items, element, parent, name, at + 1, at + 1)
-            if text[np.uint64(at - 1)] != _SLASH:
-                parent, depth = element, depth + 1
-            if depth > MAX_DEPTH or not newest:
-                return n_items, TOO_DEEP if newest else TOO_MANY_NAMES, tag
-        if at - tag > MAX_TAG_BYTES and text[tag + 2] != _OPEN_BRACKET:
-            return n_items, _TOO_LONG, tag
-        at = next_byte(text, at + 1, _OPEN)
-    return n_items, 0, 0

@@ -41,7 +41,6 @@ _FILES = {
     "edgelist": "1 2\n2  3\n",
     "sif": "a likes b\n",
     "gml": 'graph [ node [ id 1 label "a" ] edge [ source 1 target 1 ] ]',
-    "graphml": '<graphml><graph><node id="a"/><edge source="a" target="a"/></graph></graphml>',
 }
 
 
