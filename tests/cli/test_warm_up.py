@@ -25,6 +25,8 @@ evaluation.compare(found, ensemble.consensus(graph)), evaluation.assess(graph, f
 viz.plot_network_clusters(graph, found), viz.plot_community_graph(graph, found)
 benchmark.LFR(500, 2.5, 1.5, 0.3, average_degree=10, seed=1)
 coterie.read_graph(io.StringIO("*Vertices 2\\n1 a\\n2 b\\n*Edges\\n1 2\\n"), format="pajek")
+coterie.read_graph(io.StringIO('<gexf><graph><node id="1" label="a"/></graph></gexf>'))
+coterie.read_graph(io.StringIO("graph [ node [ id 1 size 2.5 shape [ x 1 ] ] ]"))
 print(len(before) > 100, sorted(compiled() - before))
 """
 

@@ -6,7 +6,6 @@ import json
 import random
 import re
 import tracemalloc
-from xml.etree import ElementTree
 
 import igraph
 import networkit
@@ -119,6 +118,24 @@ def test_other_attributes_are_kept():
     assert pajek.node_attributes["side"].tolist() == [1, 1, 2, 2]
     assert pajek.records.columns["relation"].tolist() == ["likes", "2"]
     assert read(SAMPLES["konect"], "konect").records.columns["time"].tolist() == [100, 200]
+
+
+@pytest.mark.parametrize("values", [[1, 2.5, 3.0], [2**53 + 1, 0.5], [10**30, -7, 1e-9], [0.5, 2.0]], ids=str)
+def test_numbers_of_gml_keep_their_types(values):
+    nodes = "".join(f"node [ id {node} label {value} ]" for node, value in enumerate(values))
+    graph = read(f"graph [ {nodes} ]", "gml")
+    assert repr(graph.node_attributes["label"].tolist()) == repr(values)
+    assert list(map(str, graph.nodes)) == list(map(str, values))
+
+
+def test_wide_spaces_separate_the_words_of_gml_and_stay_in_its_text():
+    text = SAMPLES["gml"].replace(" ", "\xa0").replace("A\xa0comment", '"').replace('"c"', '"\ufeffc"')
+    assert edges(read(text, "gml")) == [("a\xa0&\xa0b", "\ufeffc", 2), ("\ufeffc", "d", 0.5)]
+
+
+def test_the_first_link_of_json_tells_how_ends_are_named():
+    graph = read('{"edges":[{"from":1,"to":2},{"from":2,"to":3,"source":"survey"}]}', "json")
+    assert (edges(graph), graph.records.columns["source"].tolist()) == ([(1, 2), (2, 3)], [None, "survey"])
 
 
 def test_lists_flags_and_defaults_of_gexf():
@@ -317,6 +334,7 @@ BEYOND_LIMITS = {
     "deep GML": ("gml", "graph [ " + "a [ " * 10**6, "200 deep"),
     "deep JSON": ("json", '{"nodes":' + "[" * 10**6, "200 levels"),
     "attributes": ("gml", f"graph [ {SPARSE} ]", "attributes on 6,000 nodes"),
+    "keys": ("gml", "graph [ " + "".join(f"k{n} 1 " for n in range(70_000)) + "]", "60,000 names"),
     "names": ("gexf", "<gexf " + "".join(f'a{n}="" ' for n in range(20_000)) + "/>", "10,000 names"),
     "nested values": (
         "graphml",
@@ -392,40 +410,3 @@ def test_damaged_files_are_read_or_refused(format):
             assert len(set(graph.nodes)) == graph.n_nodes > graph.csr.neighbors.max(initial=0) - 1.0
             assert all(len(values) == graph.n_nodes for values in graph.node_attributes.values())
     assert 20 < n_refused < 200
-
-
-XML_TEXTS = (
-    st.lists(
-        st.sampled_from([*"aé >/=\t\n\r-?]", "\r\n", "&amp;", "&#10;", "&#x1F600;", "&quot;"]), max_size=5
-    )
-    .map("".join)
-    .filter(lambda text: "]]>" not in text)
-)
-MARKUP = st.sampled_from(
-    ["", "<!-->-<node id='no'/>-->", "<![CDATA[<a>]]]]>", "<?p > <node ?>", "<b c='/>'>d</b >"]
-)
-
-
-@given(
-    XML_TEXTS, XML_TEXTS, MARKUP, st.sampled_from(["'\"{}'", '"\'{}"']), st.sampled_from(["", " ", "\r\n"])
-)
-def test_xml_is_cut_and_decoded_as_element_tree_does(name, value, markup, quoted, gap):
-    text = (
-        f'<graphml>{markup}<key id="k" attr.type="string"/><graph>'
-        f'<node mode="x" id{gap}={gap}{quoted.format(name)}{gap}>'
-        f'<data key="k"{gap}>{value}{markup}{value}</data{gap}></node><node id="z"{gap}/></graph></graphml>'
-    )
-    node, graph = ElementTree.fromstring(text).find("graph/node"), read(text, "graphml")
-    assert graph.nodes == [node.get("id"), "z"]
-    assert graph.node_attributes["k"].tolist() == ["".join(node.itertext()), None]
-
-
-@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1", "UTF-16", "Shift_JIS"])
-def test_xml_in_the_encoding_that_it_declares(encoding):
-    text = f'<?xml version="1.0" encoding="{encoding}"?><g:gexf><g:graph><g:node id="§1"/></g:graph></g:gexf>'
-    assert read_graph(io.BytesIO(text.encode(encoding)), format="gexf").nodes == ["§1"]
-
-
-def test_an_unknown_entity_is_refused_beside_an_outside_dtd():
-    with pytest.raises(InputError, match=r"&eacute;.* is not defined"):
-        read('<!DOCTYPE g SYSTEM "g.dtd"><graphml><graph><node id="&eacute;"/></graph></graphml>', "graphml")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Ints, frozen, objects
+from coterie.core.arrays import Array, Ints, objects
 from coterie.core.errors import InputError
 from coterie.core.graph import Graph
 from coterie.core.groups import Groups
@@ -22,7 +22,7 @@ from coterie.readwrite.elements import (
     number_or_text,
     numbers_or_texts,
 )
-from coterie.readwrite.gml_scan import OPEN, QUOTE, cut, line_at, scan
+from coterie.readwrite.gml_scan import OPEN, QUOTE, cut, line_at, plain_text, scan
 from coterie.readwrite.source import Source
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
@@ -61,7 +61,7 @@ class _Tree:
     """The items of a file."""
 
     def __init__(self, file: Source) -> None:
-        self._file, self._text = file, frozen(np.frombuffer(file.utf8(keep_marks=True), np.uint8))
+        self._file, self._text = file, plain_text(file)
         self._items, self._names = scan(file, self._text)
 
     def places(self, items: Ints) -> Callable[[int], str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Array, Ints
+from coterie.core.arrays import Array, Ints, frozen
 from coterie.core.jit import inline, tight_kernel
 from coterie.core.workers import require_memory, spans
 from coterie.readwrite.elements import MAX_ATTRIBUTES, MAX_DEPTH
@@ -23,6 +23,7 @@ _FAULTS = {
     _TOO_DEEP: f"the file is nested more than {MAX_DEPTH} deep; flatten it.",
     _TOO_MANY_NAMES: f"the file has more than {MAX_ATTRIBUTES:,} names of attributes; export fewer.",
 }
+_KEPT_OR_WIDE_SPACE = r'("[^"]*"|#[^\r\n]*)|[\s\x{FEFF}--\p{ASCII}]'
 _SLOT_BITS = 17
 _BYTES_AN_ITEM = 10  # Few files have shorter items, and those are scanned again with more room.
 _ITEM_SIZE = 22
@@ -62,8 +63,16 @@ class _Names(NamedTuple):
     seed: int
 
 
+def plain_text(file: Source) -> Array:
+    """Return UTF-8 that ends with a line feed, and has only ASCII's spaces between its words."""
+    data = file.data
+    if file.encoding or not data.isascii():
+        data = pl.Series([file.text()]).str.replace_all(_KEPT_OR_WIDE_SPACE, "${1} ").cast(pl.Binary).item()
+    return frozen(np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8))
+
+
 def scan(file: Source, text: Array) -> tuple[Items, list[str]]:
-    """Return the items of UTF-8 text that ends with a line feed, and the name that each number stands for."""
+    """Return the items of a file's `plain_text`, and the name that each number stands for."""
     room = text.size // _BYTES_AN_ITEM + 2
     fault, at = (_NO_ROOM, 0) if text.min() else (_NOT_TEXT, int(text.argmin()))
     while fault == _NO_ROOM:

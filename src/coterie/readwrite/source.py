@@ -81,14 +81,11 @@ class Source:
                 len(error.object[: error.end].splitlines()),
             ) from None
 
-    def utf8(self, *, keep_marks: bool = False) -> bytes:
-        """Return the text as UTF-8 that ends with a line feed, for a kernel to scan.
-
-        Joining files leaves byte order marks inside, which are dropped unless `keep_marks`.
-        """
+    def utf8(self) -> bytes:
+        """Return the text as UTF-8 that ends with a line feed, for a kernel to scan."""
         data = self.data
         if self.encoding or not data.isascii():
-            data = (self.text() if keep_marks else self.text().replace("\ufeff", "")).encode()
+            data = self.text().replace("\ufeff", "").encode()  # Joining files leaves byte order marks inside.
         return data if data.endswith(b"\n") else data + b"\n"
 
     def place(self, line: int | None = None) -> str:
