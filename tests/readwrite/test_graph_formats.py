@@ -6,6 +6,7 @@ import json
 import random
 import re
 import tracemalloc
+from contextlib import suppress
 
 import igraph
 import networkit
@@ -396,6 +397,14 @@ def damaged(text, rng):
             [[], [rng.choice(odd)], [rng.choice(pieces or odd)]]
         )
     return "".join(pieces)
+
+
+@given(
+    st.lists(st.sampled_from([*'[]"# \n\r\xa0é-1.', "node", "edge", " id ", " a ", "graph ["]), max_size=14)
+)
+def test_any_run_of_signs_in_gml_is_read_or_refused(signs):
+    with suppress(InputError):
+        assert read("graph [ node [ id 0 ]" + "".join(signs) + "]", "gml").n_nodes >= 1
 
 
 @pytest.mark.parametrize("format", SAMPLES)

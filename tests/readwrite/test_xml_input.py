@@ -103,6 +103,13 @@ def test_reading_can_be_stopped_part_way(monkeypatch):
         read(LONG)
 
 
+@pytest.mark.parametrize("format", ["graphml", "gexf"])
+def test_a_file_without_any_attribute(format):
+    assert read(f"<{format}><graph/></{format}>", format).n_nodes == 0
+    with pytest.raises(InputError, match="line 2: the node has no id"):
+        read(f"<{format}><graph>\n<node/></graph></{format}>", format)
+
+
 def test_the_deepest_nesting_that_is_read():
     def nested(depth):
         return "<graphml><graph><node id='a'/>" + "\n<a>" * depth + "</a>" * depth + "</graph></graphml>"

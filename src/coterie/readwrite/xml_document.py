@@ -34,8 +34,8 @@ class Document:
     @classmethod
     def of(cls, file: Source) -> Self:
         whole = cls(file, *_encoded(file))
-        # Past a DOCTYPE that names an outside DTD, Expat would drop unknown entities in silence.
-        offset, line = whole.locate(0)
+        # Start at the root: after a DOCTYPE that names a DTD, Expat drops unknown entities in silence.
+        offset, line = whole.locate(1)
         return replace(whole, data=whole.data[offset:], first_line=line)
 
     def parser(self) -> expat.XMLParserType:
@@ -72,12 +72,12 @@ class Document:
                     )
                 progress.advance(len(block))
 
-    def locate(self, n_before: int) -> tuple[int, int]:
-        """Find the offset and line of the element that follows so many others. Few files need lines."""
-        parser, n_seen = self.parser(), count()
+    def locate(self, element: int) -> tuple[int, int]:
+        """Find the offset and line of an element, counted from 1, by parsing up to it."""
+        parser, n_seen = self.parser(), count(1)
 
         def stop_there(*_: object) -> None:
-            if next(n_seen) == n_before:
+            if next(n_seen) == element:
                 raise _Reached(parser.CurrentByteIndex, self._line(parser))
 
         parser.StartElementHandler = stop_there
@@ -85,7 +85,7 @@ class Document:
             self.feed(parser)
         except _Reached as reached:
             return reached.args[0], reached.args[1]
-        raise IndexError(n_before)
+        raise IndexError(element)
 
     def _line(self, parser: expat.XMLParserType) -> int:
         return self.first_line + parser.CurrentLineNumber - 1

@@ -1,8 +1,6 @@
 """What the readers of GraphML and GEXF share: the elements that Expat reports, as columns."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count
 
 import numpy as np
 import polars as pl
@@ -12,7 +10,6 @@ from coterie.core.errors import InputError
 from coterie.core.workers import require_memory
 from coterie.readwrite.elements import (
     FIRST_OF_SEVERAL,
-    MAX_DEPTH,
     Attributes,
     Elements,
     numbers_or_texts,
@@ -20,27 +17,25 @@ from coterie.readwrite.elements import (
 )
 from coterie.readwrite.source import Source
 from coterie.readwrite.xml_document import Document
+from coterie.readwrite.xml_tags import MAX_NAMES, read_tags
 
-MAX_NAMES = 10_000
-_MEMORY_A_BYTE = 3
-_OPENS, _CLOSES = "\1", "\2"  # No XML text can hold these.
+_MEMORY_A_BYTE = 4
 _TRUTH = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _NUMBER_TYPES = {"int", "integer", "long", "short", "byte", "biginteger", "float", "double", "bigdecimal"}
 
 
 class XmlTree:
-    """A file up to the end of its first graph.
-
-    Elements are numbered in the order of the file. Element 0 is the file itself, and stands for none.
-    """
+    """A file up to the end of its first graph. Element 0, the file itself, also stands for none."""
 
     def __init__(self, file: Source, root: str, notes: list[str]) -> None:
         require_memory(
             _MEMORY_A_BYTE * len(file.data), f"Reading {file.name}", "give the graph as a list of edges."
         )
         self.file, self._document = file, Document.of(file)
-        self._number_of: dict[str, int] = defaultdict(count().__next__)
-        self._nest(*self._parse())
+        tags, self._number_of = read_tags(self._document)
+        self._text, self._names, self._values = tags.text, tags.names, tags.values
+        self._attribute_names, self._owners = tags.attribute_names, tags.owners
+        self._nest(tags.opens, tags.depths, tags.offsets)
         # Writers disagree on the namespace, so elements are told by having the root's prefix.
         name = list(self._number_of)[self._names[1]]
         if name.rpartition(":")[2] != root:
@@ -52,70 +47,6 @@ class XmlTree:
         for later in graphs[self.nearest(graphs, graphs) == 0][1:2]:
             notes.append(FIRST_OF_SEVERAL)
             self._names = self._names[:later]
-
-    def _parse(self) -> tuple[Flags, Array, Ints]:
-        """Keep names, attributes and text. Return whether each tag opens, its depth and its text offset."""
-        # The handlers only append, as they run for every tag. `pairs` has each element's name with None,
-        # and then its attributes' names with their values. `flow` has the text, and a mark for each tag.
-        pairs: list[str | None] = ["", None]
-        flow, depth, n_elements, n_characters, blocks = [_OPENS], -1, 0, 0, []
-
-        def start(name: str, attributes: list[str]) -> None:
-            flow.append(_OPENS)
-            pairs.append(name)
-            pairs.append(None)
-            pairs.extend(attributes)
-
-        def pack() -> None:
-            nonlocal depth, n_elements, n_characters
-            names = np.fromiter(map(self._number_of.__getitem__, pairs[::2]), np.uint32, len(pairs) // 2)
-            values, marked = pl.Series(pairs[1::2], dtype=pl.String), "".join(flow)
-            is_element = values.is_null().to_numpy()
-            owners = (n_elements - 1 + np.cumsum(is_element)).astype(np.uint32)
-            characters = np.frombuffer(marked.encode("utf-32-le"), "<u4")
-            marks = np.flatnonzero(characters <= ord(_CLOSES))
-            opens = characters[marks] == ord(_OPENS)
-            depths = depth + np.cumsum(np.where(opens, 1, -1)) + ~opens
-            for row in np.flatnonzero(depths[opens] > MAX_DEPTH)[:1]:
-                raise self.error(
-                    f"the file is nested more than {MAX_DEPTH} deep; flatten it.", n_elements + row
-                )
-            for element in owners[names > MAX_NAMES][:1]:
-                raise self.error(
-                    f"the file has more than {MAX_NAMES:,} names of tags and attributes; export fewer.",
-                    element,
-                )
-            names, text = names.astype(np.uint16), marked.replace(_OPENS, "").replace(_CLOSES, "")
-            offsets = n_characters + marks - np.arange(marks.size)
-            of_attributes = names[~is_element], owners[~is_element]
-            blocks.append(
-                (
-                    text,
-                    values.drop_nulls(),
-                    names[is_element],
-                    *of_attributes,
-                    opens,
-                    depths.astype(np.uint8),
-                    offsets,
-                )
-            )
-            n_opened = int(opens.sum())
-            depth += 2 * n_opened - opens.size
-            n_elements += n_opened
-            n_characters += len(text)
-            pairs.clear()
-            flow.clear()
-
-        parser = self._document.parser()
-        parser.ordered_attributes = parser.buffer_text = True
-        parser.StartElementHandler, parser.CharacterDataHandler = start, flow.append
-        parser.EndElementHandler = lambda _name: flow.append(_CLOSES)
-        self._document.feed(parser, pack)
-        texts, values, *arrays = zip(*blocks, strict=True)
-        blocks.clear()
-        self._text, self._values = "".join(texts), pl.concat(values, rechunk=True)
-        self._names, self._attribute_names, self._owners, opens, depths, offsets = map(np.concatenate, arrays)
-        return opens, depths, offsets
 
     def _nest(self, opens: Flags, depths: Array, offsets: Ints) -> None:
         """Find each element's parent and text. At one depth, tags open and close in turn."""
@@ -197,7 +128,7 @@ class XmlTree:
         )
 
     def place(self, element: int) -> str:
-        return self.file.place(self._document.locate(element - 1)[1])
+        return self.file.place(self._document.locate(element)[1])
 
     def places(self, elements: Ints) -> Callable[[int], str]:
         return lambda row: self.place(elements[row])
