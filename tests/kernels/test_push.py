@@ -4,7 +4,7 @@ import pytest
 
 from coterie import as_graph
 from coterie.core.arrays import frozen
-from coterie.kernels.push import DONE, Patch, push, push_pagerank, start_at
+from coterie.kernels.push import _WORK_A_CALL, DONE, PAUSED, Patch, push, push_pagerank, start_at
 
 
 def ranks_of(graph, seed, others, alpha, tolerances):
@@ -36,3 +36,14 @@ def test_a_walk_that_outgrows_its_room_loses_nothing():
 def test_an_isolated_source_keeps_its_share():
     (ranks,) = ranks_of(nx.Graph({0: [], 1: [2]}), 0, [1], 0.5, [1e-12])
     np.testing.assert_allclose(ranks, [1 / 2, 1 / 3, 1 / 6])
+
+
+def test_a_pause_leaves_no_trace_in_the_ranks():
+    # Where it falls depends on what the same thread has done before.
+    graph = nx.powerlaw_cluster_graph(300, 3, 0.3, seed=1)
+    csr, patch = as_graph(graph).csr, Patch.empty()
+    start_at(csr, np.uint32(3), frozen([], np.uint32), patch)
+    patch.counts[2] = _WORK_A_CALL - 1000
+    assert [push(csr, 0.99, 1e-4, patch) for _ in range(2)] == [PAUSED, DONE]
+    ranks = np.bincount(patch.nodes[: patch.counts[0]], patch.ranks[: patch.counts[0]], len(graph))
+    assert ranks.tolist() == next(ranks_of(graph, 3, [], 0.99, [1e-4])).tolist()

@@ -23,7 +23,8 @@ class Patch(NamedTuple):
     """The reached part of a graph. `counts` has the nodes, the arcs copied, and the work since a pause.
 
     A row start of 0 means that the node has not pushed. A walk that finds its patch `FULL` must start
-    again in a `larger` one.
+    again in a `larger` one. A paused one keeps its queue's head and tail in `paused_at`, and goes on in
+    the same order: where a pause falls depends on the walks before it, and so on the threads.
     """
 
     counts: Ints
@@ -36,6 +37,7 @@ class Patch(NamedTuple):
     row_starts: Offsets
     neighbors: Ids
     queue: Ids
+    paused_at: Offsets
 
     @classmethod
     def empty(cls, room: int = _FIRST_ROOM) -> Self:
@@ -51,6 +53,7 @@ class Patch(NamedTuple):
             np.empty(room, np.uint64),
             np.empty(_ARCS_A_NODE * room, np.uint32),
             np.empty(room, np.uint32),
+            np.zeros(2, np.uint64),
         )
 
     def larger(self) -> Self:
@@ -109,13 +112,15 @@ def push(csr: Csr, alpha: float, tolerance: float, patch: Patch) -> int:
     A node is in the ring `queue` just while its residual is over its limit.
     """
     residuals, limits, queue = patch.residuals, patch.limits, patch.queue
-    head = tail = np.uint64(0)
+    head, tail = patch.paused_at[0], patch.paused_at[1]
+    patch.paused_at[0] = patch.paused_at[1] = 0
     work, patch.counts[2] = np.uint64(patch.counts[2] + 32 * patch.counts[0]), 0  # Callers rank the nodes.
     one, mask = np.uint64(1), np.uint64(queue.size - 1)
-    for number in range(patch.counts[0]):
-        limits[number] = tolerance * patch.degrees[number]
-        queue[tail] = number
-        tail += np.uint64(residuals[number] > limits[number])
+    if head == tail:
+        for number in range(patch.counts[0]):
+            limits[number] = tolerance * patch.degrees[number]
+            queue[tail] = number
+            tail += np.uint64(residuals[number] > limits[number])
     while head != tail:
         number = queue[head]
         head, degree = (head + one) & mask, np.int64(patch.degrees[number])
@@ -137,7 +142,8 @@ def push(csr: Csr, alpha: float, tolerance: float, patch: Patch) -> int:
             queue[tail] = neighbor
             tail = (tail + np.uint64((before <= limit) & (before + share > limit))) & mask
         work += np.uint64(degree)
-        if work > _WORK_A_CALL:
+        if work > _WORK_A_CALL and head != tail:
+            patch.paused_at[0], patch.paused_at[1] = head, tail
             return PAUSED
     patch.counts[2] = work
     return DONE
