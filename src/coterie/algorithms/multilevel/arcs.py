@@ -7,9 +7,11 @@ from coterie.core.arrays import Array, Floats, Floats32, Ids, Offsets, frozen
 from coterie.core.csr import Csr, arc_range, arc_weight
 from coterie.core.errors import InputError
 from coterie.core.jit import tight_kernel
+from coterie.core.workers import Workers, balanced_spans
 from coterie.kernels.intrinsics import pick
 from coterie.kernels.loops import keep_rolled
 
+_ARCS_PER_THREAD = 500_000
 _HEAVIEST_LOOP = 1e120
 
 
@@ -53,11 +55,15 @@ def within_groups(level: Level, groups: Ids, nodes: Ids) -> Level:
     return Level.of(indptr[:-1], indptr[1:], neighbors, weights, int(indptr[-1]))
 
 
-def inner_weights(csr: Csr, labels: Array) -> Floats:
+def inner_weights(csr: Csr, labels: Array, threads: int | None = 1) -> Floats:
     """Sum the arcs inside each community, in full precision."""
-    inner = np.zeros(int(labels.max(initial=0)) + 1)
-    _sum_inner_arcs(csr, frozen(labels, np.uint32), inner)
-    return inner
+    narrow, by_node = frozen(labels, np.uint32), np.empty(labels.size)
+    with Workers(threads) as workers:
+        workers.map(
+            lambda span, _: _sum_inner_arcs(csr, narrow, *span, by_node),
+            balanced_spans(csr.indptr, min(workers.count, csr.neighbors.size // _ARCS_PER_THREAD)),
+        )
+    return np.bincount(labels, by_node, 1)
 
 
 @tight_kernel
@@ -89,10 +95,10 @@ def _join_rows(outgoing: Csr, incoming: Csr, unit: float, neighbors: Ids, weight
 
 
 @tight_kernel
-def _sum_inner_arcs(csr: Csr, labels: Ids, inner: Floats) -> None:
-    for node in range(labels.size):
+def _sum_inner_arcs(csr: Csr, labels: Ids, first: int, end: int, by_node: Floats) -> None:
+    for node in range(np.uint64(first), np.uint64(end)):
         label, total = labels[node], 0.0
         for arc in range(*arc_range(csr, node)):
             keep_rolled()
             total += pick(labels[csr.neighbors[arc]] == label, arc_weight(csr, arc), 0.0)
-        inner[label] += total
+        by_node[node] = total

@@ -203,6 +203,6 @@ def _raise_modularity(
     if is_plain_leiden and graph.n_nodes >= _OPENING_FROM_NODES and resolution < _OPENING_RESOLUTION:
         options["opening"] = objective._replace(scale=_scale(problem, _OPENING_RESOLUTION))
     found = problem.solve(objective, "modularity", start, **options)
-    value = problem.value(objective, found.labels)
+    value = problem.value(objective, found.labels, options["threads"])
     found.details["quality"] = float(value * problem.unit + graph.loops.sum()) / (graph.total_weight or 1)
     return found

@@ -75,9 +75,9 @@ class Problem:
             found.notes += notes_on(self.graph, found.labels)
         return found
 
-    def value(self, objective: Objective, labels: Array) -> float:
+    def value(self, objective: Objective, labels: Array, threads: int | None = 1) -> float:
         """Return an objective's value for a partition, from the weights in full precision."""
-        inner = inner_weights(self.graph.csr, labels)
+        inner = inner_weights(self.graph.csr, labels, threads)
         return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
 
     def sizes(self, given: NodeSizes) -> Floats:

@@ -44,16 +44,27 @@ def fetch_communities(
     level: Level, nodes: Ids, position: int, labels: Ids, objective: Objective, sums: Floats32
 ) -> None:
     """Fetch the nodes' masses, and the totals and sums of the communities that they will weigh."""
-    far = _ahead(nodes, position, _SECOND)
-    prefetch(labels, far)
-    _fetch_row(objective.masses, far)
-    _fetch_row(objective.totals, labels[_ahead(nodes, position, _THIRD)])
+    _fetch_own(nodes, position, labels, objective, _SECOND, _THIRD)
     if labels.size >= _UNCACHED_NODES:
         near = _ahead(nodes, position, _FOURTH)
         for arc in range(level.starts[near], level.ends[near]):
             keep_rolled()
             prefetch(sums, labels[level.neighbors[arc]])
             _fetch_row(objective.totals, labels[level.neighbors[arc]])
+
+
+@inline
+def fetch_moves(nodes: Ids, targets: Ids, position: int, labels: Ids, objective: Objective) -> None:
+    """Fetch what it takes to move nodes to their targets. That is quick, so it looks further ahead."""
+    _fetch_own(nodes, position, labels, objective, 4 * _SECOND, 4 * _THIRD)
+    _fetch_row(objective.totals, _ahead(targets, position, 4 * _THIRD))
+
+
+@inline
+def _fetch_own(nodes: Ids, position: int, labels: Ids, objective: Objective, far: int, near: int) -> None:
+    prefetch(labels, _ahead(nodes, position, far))
+    _fetch_row(objective.masses, _ahead(nodes, position, far))
+    _fetch_row(objective.totals, labels[_ahead(nodes, position, near)])
 
 
 @inline

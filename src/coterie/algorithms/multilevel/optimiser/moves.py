@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.algorithms.multilevel.optimiser.choice import NO_BID, TOLERANCE, bid, position_of
-from coterie.algorithms.multilevel.optimiser.fetching import fetch_communities, fetch_rows
+from coterie.algorithms.multilevel.optimiser.fetching import fetch_communities, fetch_moves, fetch_rows
 from coterie.algorithms.multilevel.optimiser.level import (
     Level,
     list_row,
@@ -261,6 +261,7 @@ def _commit_moves(objective: Objective, partition: Partition, batch: Ids, propos
     """Make the proposed moves in order, each checked again against the current totals."""
     gained, empty = 0.0, partition.unused[0]
     for position in range(batch.size):
+        fetch_moves(batch, proposals.targets, position, partition.labels, objective)
         node, target = batch[position], proposals.targets[position]
         own = partition.labels[node]
         if target == own:
