@@ -63,7 +63,7 @@ def inner_weights(csr: Csr, labels: Array, threads: int | None = 1) -> Floats:
             lambda span, _: _sum_inner_arcs(csr, narrow, *span, by_node),
             balanced_spans(csr.indptr, min(workers.count, csr.neighbors.size // _ARCS_PER_THREAD)),
         )
-    return np.bincount(labels, by_node, 1)
+    return np.bincount(labels, by_node, 1).astype(np.float64, copy=False)
 
 
 @tight_kernel
