@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
+from coterie.core.arrays import Floats, Ids, Ints, frozen
 from coterie.core.graph import Graph
 from coterie.core.jit import inline, tight_kernel
 from coterie.kernels.draws import random_below
 from coterie.kernels.intrinsics import prefetch
+from coterie.kernels.pair_table import PairTable, enter_link, expect_link, free_slot, has_link
 
 _SWEEPS = 6  # Each edge takes part in twice as many attempts.
 _AHEAD = 8  # So many swaps pass while memory answers.
@@ -35,7 +36,7 @@ class Rewiring:
             forward, self._n_mutual = np.append(mutual, np.flatnonzero(~is_mutual)), mutual.size
         self._ends = np.column_stack((sources[forward], targets[forward]))
         self._weights = np.column_stack((weights[forward], weights[backward[forward]]))
-        self._pairs = np.zeros(1 << (2 * len(self._ends)).bit_length(), np.uint64)
+        self._pairs = PairTable.empty(2 * len(self._ends), n_sums=0)  # Spare room shortens searches.
         _add_pairs(self._pairs, self._ends)
 
     def shuffled(self, share: float, seed: int) -> tuple[Ids, Ids, Floats]:
@@ -59,44 +60,10 @@ class Rewiring:
         )
 
 
-@inline
-def _key(first: int, second: int) -> np.uint64:
-    """Name a pair in either order. No pair has the key 0, which marks a free slot."""
-    return np.uint64(min(first, second)) << np.uint64(32) | np.uint64(max(first, second))
-
-
-@inline
-def _home(pairs: Array, key: np.uint64) -> np.uint64:
-    return (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & np.uint64(pairs.size - 1)
-
-
-@inline
-def _slot(pairs: Array, key: np.uint64) -> np.uint64:
-    """Return the slot that has the key, or else the free one to put it in."""
-    slot = _home(pairs, key)
-    while pairs[slot] != 0 and pairs[slot] != key:
-        slot = (slot + np.uint64(1)) & np.uint64(pairs.size - 1)
-    return slot
-
-
-@inline
-def _replace(pairs: Array, old_key: np.uint64, new_key: np.uint64) -> None:
-    """Keys that had to pass the old one move up, so that no search ends early at its hole."""
-    mask, hole = np.uint64(pairs.size - 1), _slot(pairs, old_key)
-    slot = (hole + np.uint64(1)) & mask
-    while pairs[slot] != 0:
-        if (slot - _home(pairs, pairs[slot])) & mask >= (slot - hole) & mask:
-            pairs[hole], hole = pairs[slot], slot
-        slot = (slot + np.uint64(1)) & mask
-    pairs[hole] = 0
-    pairs[_slot(pairs, new_key)] = new_key
-
-
 @tight_kernel
-def _add_pairs(pairs: Array, ends: Ids) -> None:
+def _add_pairs(pairs: PairTable, ends: Ids) -> None:
     for edge in range(len(ends)):
-        key = _key(ends[edge, 0], ends[edge, 1])
-        pairs[_slot(pairs, key)] = key
+        enter_link(pairs, ends[edge, 0], ends[edge, 1])
 
 
 @inline
@@ -106,7 +73,7 @@ def _offer(picked: Ints, mutual: bool, seed: int, edge: int) -> np.int64:
 
 
 @tight_kernel
-def _swap_ends(picked: Ints, mutual: bool, seed: int, ends: Ids, pairs: Array) -> None:
+def _swap_ends(picked: Ints, mutual: bool, seed: int, ends: Ids, pairs: PairTable) -> None:
     """Offer each edge another's end for its head. `pairs` is a hash set of all the joined pairs."""
     for edge in range(picked.size):
         if edge + 2 * _AHEAD < picked.size:
@@ -114,14 +81,14 @@ def _swap_ends(picked: Ints, mutual: bool, seed: int, ends: Ids, pairs: Array) -
             offered = _offer(picked, mutual, seed, edge + _AHEAD)
             for tail in ends[2 * (edge + _AHEAD)], ends[offered ^ 1]:
                 for head in ends[2 * (edge + _AHEAD) + 1], ends[offered]:
-                    prefetch(pairs, _home(pairs, _key(tail, head)))
+                    expect_link(pairs, tail, head)
         offered = _offer(picked, mutual, seed, edge)
         tail, head = ends[2 * edge], ends[2 * edge + 1]
         other_tail, other_head = ends[offered ^ 1], ends[offered]
         if tail == other_head or other_tail == head:
             continue
-        own, others = _key(tail, other_head), _key(other_tail, head)
-        if pairs[_slot(pairs, own)] == 0 and pairs[_slot(pairs, others)] == 0:
-            _replace(pairs, _key(tail, head), own)
-            _replace(pairs, _key(other_tail, other_head), others)
+        if not has_link(pairs, tail, other_head) and not has_link(pairs, other_tail, head):
+            for end, old, new in (tail, head, other_head), (other_tail, other_head, head):
+                free_slot(pairs, enter_link(pairs, end, old))
+                enter_link(pairs, end, new)
             ends[2 * edge + 1], ends[offered] = other_head, head

@@ -5,15 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.agglomerative.members import Members, absorb, larger_first
-from coterie.algorithms.agglomerative.pair_table import (
-    PairTable,
-    enter_link,
-    enter_pair,
-    expect_link,
-    expect_pair,
-    free_slot,
-    pair_in,
-)
 from coterie.core.arrays import NO_ID, Floats, Ids, Ints, frozen
 from coterie.core.clustering import NodeClustering
 from coterie.core.csr import Csr, arc_range
@@ -27,6 +18,15 @@ from coterie.core.workers import require_memory, spans
 from coterie.kernels.draws import random_bits
 from coterie.kernels.heap import Heap, heap_remove, heap_set
 from coterie.kernels.hierarchy import by_rank, cut_into, link_in_order
+from coterie.kernels.pair_table import (
+    PairTable,
+    enter_link,
+    enter_pair,
+    expect_link,
+    expect_pair,
+    free_slot,
+    pair_in,
+)
 from coterie.kernels.tally import Tally, add, take
 from coterie.kernels.triangles import arc_triangles
 

@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.algorithms.agglomerative.pair_table import PairTable, enter_pair, free_slot, pair_in
+from coterie.kernels.pair_table import PairTable, enter_pair, free_slot, pair_in
 
 
 @numba.njit
