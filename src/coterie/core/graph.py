@@ -138,6 +138,13 @@ class Graph:
         return frozen(self.csr.strengths() + incoming + 2 * self.loops)
 
     @cached_property
+    def out_and_in_strengths(self) -> tuple[Floats, ...]:
+        """The weight that leaves each node and that which enters it; without direction, one for both."""
+        if not self.directed:
+            return (self.strengths,)
+        return tuple(frozen(csr.strengths() + self.loops) for csr in (self.csr, self.in_csr))
+
+    @cached_property
     def total_weight(self) -> float:
         """The sum of the edges' weights."""
         return float(self.strengths.sum()) / 2

@@ -186,17 +186,9 @@ class Statistics:
         weights = self.graph.csr.weights
         return float(weights.mean()) * self.edge_count if weights.size else self.edge_count
 
-    @cached_property
-    def out_and_in_strengths(self) -> list[Floats]:
-        """The weight that leaves each node and that which enters it; without direction, one for both."""
-        graph = self.graph
-        if not graph.directed:
-            return [graph.strengths]
-        return [frozen(csr.strengths() + graph.loops) for csr in (graph.csr, graph.in_csr)]
-
     @property
     def total_strength(self) -> float:
-        """The sum of each of those."""
+        """The sum of each of the graph's `out_and_in_strengths`."""
         return self.graph.total_weight * (1 if self.graph.directed else 2)
 
     @cached_property

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.multilevel.arcs import inner_weights
 from coterie.algorithms.multilevel.demands import Demands
 from coterie.algorithms.multilevel.objectives.potts import Potts
 from coterie.algorithms.multilevel.problem import Iterations, NodeSizes, Problem
@@ -121,7 +120,7 @@ def _raise_above(
     found = problem.solve(objective, "constant Potts model", start, thorough=True, **options)
     # The objective's own value pairs each node with itself too, which would drown the rest in rounding.
     totals = np.bincount(found.labels, sizes)
-    inside = inner_weights(problem.graph.csr, found.labels).sum() / (1 if problem.graph.directed else 2)
+    inside = problem.inner(found.labels).sum()
     found.details["quality"] = float(
         inside + problem.graph.loops.sum() - threshold * problem.n_pairs(totals).sum()
     )

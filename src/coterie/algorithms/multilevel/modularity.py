@@ -181,8 +181,7 @@ def modularity_objective(problem: Problem, resolution: float) -> Potts | Crossed
     """Return modularity times the total weight, less the weight of the loops."""
     graph = problem.graph
     if graph.directed:
-        sides = [(csr.strengths() + graph.loops) / problem.unit for csr in (graph.csr, graph.in_csr)]
-        masses = np.column_stack(sides)
+        masses = np.column_stack(graph.out_and_in_strengths) / problem.unit
         return CrossedPotts(masses, masses, _scale(problem, resolution))
     masses = graph.strengths / problem.unit
     return Potts(masses, masses, _scale(problem, resolution))
@@ -190,7 +189,7 @@ def modularity_objective(problem: Problem, resolution: float) -> Potts | Crossed
 
 def _scale(problem: Problem, resolution: float) -> float:
     total = problem.graph.total_weight / problem.unit or 1.0
-    return resolution / (total if problem.graph.directed else 2 * total)
+    return resolution / (problem.arcs_an_edge * total)
 
 
 def _raise_modularity(

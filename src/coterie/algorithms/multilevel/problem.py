@@ -37,6 +37,7 @@ class Problem:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.unit = unit_of(graph.csr, graph.loops)
+        self.arcs_an_edge = 1 if graph.directed else 2
 
     @cached_property
     def level(self) -> Level:
@@ -77,8 +78,11 @@ class Problem:
 
     def value(self, objective: Objective, labels: Array, threads: int | None = 1) -> float:
         """Return an objective's value for a partition, from the weights in full precision."""
-        inner = inner_weights(self.graph.csr, labels, threads)
-        return objective.value(labels, inner / (self.unit if self.graph.directed else 2 * self.unit))
+        return objective.value(labels, self.inner(labels, threads) / self.unit)
+
+    def inner(self, labels: Array, threads: int | None = 1) -> Floats:
+        """Return the weight of the edges inside each community, without loops."""
+        return inner_weights(self.graph.csr, labels, threads) / self.arcs_an_edge
 
     def sizes(self, given: NodeSizes) -> Floats:
         """Read `node_sizes`: a list in the order of the nodes, a mapping, or an attribute's name."""
@@ -105,11 +109,11 @@ class Problem:
 
     def n_pairs(self, size: Any) -> Any:
         """Count the places for an edge among this many nodes."""
-        return size * (size - 1) / (1 if self.graph.directed else 2)
+        return size * (size - 1) / self.arcs_an_edge
 
     @property
     def weight_between_nodes(self) -> float:
         """The total weight without loops."""
         arcs = self.graph.csr
         total = float(arcs.weights.sum()) if arcs.weights.size else arcs.neighbors.size
-        return total / (1 if self.graph.directed else 2)
+        return total / self.arcs_an_edge

@@ -30,8 +30,8 @@ def _observed_and_expected(stats: Statistics) -> tuple[float, float]:
     inside = _weigh_arcs_inside(graph.csr, labels, np.empty(_ARCS_A_BLOCK, np.uint32))
     if graph.loops.any():
         inside += graph.loops[stats.labels >= 0].sum() * (1 if graph.directed else 2)
-    volumes = np.zeros((len(stats.out_and_in_strengths), stats.sizes.size))
-    for strengths, sums in zip(stats.out_and_in_strengths, volumes, strict=True):
+    volumes = np.zeros((len(graph.out_and_in_strengths), stats.sizes.size))
+    for strengths, sums in zip(graph.out_and_in_strengths, volumes, strict=True):
         _sum_by_label(strengths, labels, sums)
     volumes /= stats.total_strength
     return inside / stats.total_strength, float(volumes[0] @ volumes[-1])
@@ -166,7 +166,7 @@ def link_modularity(stats: Statistics) -> float:
     mean_belonging = np.bincount(owners, belonging) / graph.n_nodes
     volumes = [
         np.bincount(owners, belonging * strengths[groups.members]) / stats.total_strength
-        for strengths in stats.out_and_in_strengths
+        for strengths in graph.out_and_in_strengths
     ]
     return float(belonging @ to_members / graph.total_weight - mean_belonging**2 @ (volumes[0] * volumes[-1]))
 
