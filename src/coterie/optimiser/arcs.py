@@ -7,9 +7,8 @@ from coterie.graphs.csr import Csr, arc_range, arc_weight
 from coterie.graphs.groups import Groups
 from coterie.kernels.structure.subgraphs import Rows, copy_inner_arcs
 from coterie.optimiser.engine.level import Level
-from coterie.runtime.intrinsics import pick
+from coterie.runtime.intrinsics import keep_rolled, pick
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.loops import keep_rolled
 from coterie.runtime.machine import require_memory
 from coterie.runtime.memory import is_on_disk
 from coterie.runtime.workers import Workers

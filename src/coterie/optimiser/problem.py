@@ -40,7 +40,7 @@ class Problem:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.unit = weight_unit(graph.csr, graph.loops)
-        self.arcs_an_edge = 1 if graph.directed else 2
+        self.arcs_per_edge = 1 if graph.directed else 2
 
     @cached_property
     def level(self) -> Level:
@@ -60,7 +60,7 @@ class Problem:
         """
         if demands.n_communities is None or isinstance(start, Earlier):
             return resolution
-        demands.checked(self.graph, None if start is None else labels_by_node(self.graph, start, _START))
+        demands.limits_on(self.graph, None if start is None else labels_by_node(self.graph, start, _START))
         others = Demands(max_size=demands.max_size, fixed=demands.fixed)
         lowest = resolution or self.unit / self.graph.n_nodes**2  # No factor would raise 0.
 
@@ -82,7 +82,7 @@ class Problem:
     ) -> NodeClustering:
         """Raise the objective, which has this name, from the user's start and within the user's demands."""
         given = None if start is None else labels_by_node(self.graph, start, _START)
-        limits = demands.checked(self.graph, given)
+        limits = demands.limits_on(self.graph, given)
         inertia = start.details["inertia"] if isinstance(start, Earlier) and objective.linear else None
         origin = Start() if given is None else Start(alone_where_missing(given), inertia)
         anneal = given is None and limits is None and hasattr(objective, "is_plain")
@@ -110,7 +110,7 @@ class Problem:
 
     def inner(self, labels: Array, threads: int | None = 1) -> Floats:
         """Return the weight of the edges inside each community, without loops."""
-        return inner_weights(self.graph.csr, labels, threads) / self.arcs_an_edge
+        return inner_weights(self.graph.csr, labels, threads) / self.arcs_per_edge
 
     def sizes(self, given: NodeSizes) -> Floats:
         """Read `node_sizes`: a list in the order of the nodes, a mapping, or an attribute's name."""
@@ -137,11 +137,11 @@ class Problem:
 
     def n_pairs(self, size: Any) -> Any:
         """Count the places for an edge among this many nodes."""
-        return size * (size - 1) / self.arcs_an_edge
+        return size * (size - 1) / self.arcs_per_edge
 
     @property
     def weight_between_nodes(self) -> float:
         """The total weight without loops."""
         arcs = self.graph.csr
         total = float(arcs.weights.sum()) if arcs.weights.size else arcs.neighbors.size
-        return total / self.arcs_an_edge
+        return total / self.arcs_per_edge

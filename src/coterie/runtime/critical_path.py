@@ -34,9 +34,8 @@ class Simulation:
     ) -> list[Result]:
         """Return `function(task, worker)` for each task, giving each to the worker that is free first."""
         busy_until, results = [(0.0, worker) for worker in range(n_workers)], []
-        seconds_saved = (
-            self.seconds_saved
-        )  # Parallel work inside a task gets no credit, as the cores are taken.
+        # Parallel work inside a task gets no credit, as the cores are taken.
+        seconds_saved = self.seconds_saved
         for task in tasks:
             (seconds, worker), start = busy_until[0], time.perf_counter()
             results.append(function(task, worker))

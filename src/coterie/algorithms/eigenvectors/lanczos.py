@@ -6,8 +6,8 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Floats32
 from coterie.graphs.csr import Csr
+from coterie.runtime.intrinsics import keep_rolled
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.loops import keep_rolled
 from coterie.runtime.progress import checkpoint
 from coterie.runtime.work import threshold
 

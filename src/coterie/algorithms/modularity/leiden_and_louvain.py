@@ -208,7 +208,7 @@ def modularity_objective(problem: Problem, resolution: float) -> Potts | Crossed
 
 def _scale(problem: Problem, resolution: float) -> float:
     total = problem.graph.total_weight / problem.unit or 1.0
-    return resolution / (problem.arcs_an_edge * total)
+    return resolution / (problem.arcs_per_edge * total)
 
 
 def _raise_modularity(

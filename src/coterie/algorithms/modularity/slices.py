@@ -42,11 +42,11 @@ class Slices:
             self._csr, loops = Csr.of(self._csr.indptr, self._csr.neighbors, weights), loops * factors[slices]
         self._reverse = self._csr.transposed() if stacked.directed else None
         self._unit = weight_unit(self._csr, loops)
-        self._arcs_an_edge = 1 if stacked.directed else 2
-        outgoing = (self._csr.strengths() + self._arcs_an_edge * loops) / self._unit
+        self._arcs_per_edge = 1 if stacked.directed else 2
+        outgoing = (self._csr.strengths() + self._arcs_per_edge * loops) / self._unit
         incoming = None if self._reverse is None else (self._reverse.strengths() + loops) / self._unit
         self._model = layer_model(outgoing, incoming, slices, np.full(len(layers.names), resolution))
-        self._looped, self._total = loops.sum() / self._unit, outgoing.sum() / self._arcs_an_edge
+        self._looped, self._total = loops.sum() / self._unit, outgoing.sum() / self._arcs_per_edge
 
     def shared(self, options: SearchOptions) -> tuple[Ids, float]:
         """Return one label per node for all slices, and the modularity."""
@@ -102,7 +102,7 @@ class Slices:
         return level_of(self._csr, self._reverse, self._unit)
 
     def _inner(self, labels: Ids) -> Floats:
-        return inner_weights(self._csr, labels) / (self._arcs_an_edge * self._unit)
+        return inner_weights(self._csr, labels) / (self._arcs_per_edge * self._unit)
 
     def _ties(self, reach: int) -> tuple[Ids, Ids]:
         by_node = Groups.from_labels(self._copies.members, self._n_nodes)

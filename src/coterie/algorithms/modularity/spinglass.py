@@ -17,9 +17,8 @@ from coterie.kernels.structure.scaling import scale_weights
 from coterie.registry.methods import algorithm
 from coterie.registry.parameters import Count, PositiveResolution, Seed
 from coterie.results.clustering import NodeClustering
-from coterie.runtime.intrinsics import pick
+from coterie.runtime.intrinsics import keep_rolled, pick
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.loops import keep_rolled
 from coterie.runtime.progress import Progress
 from coterie.runtime.work import split, threshold
 

@@ -13,9 +13,8 @@ from coterie.core.arrays import Flags, Floats, Floats32, Ids, Ints, frozen
 from coterie.graphs.csr import Csr, arc_range
 from coterie.kernels.sets.overlaps import position_of
 from coterie.kernels.structure.edge_ids import number_edges
-from coterie.kernels.structure.path_lanes import relax_lanes
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.lanes import LANES, zero_rows
+from coterie.runtime.lanes import LANES, relax_lanes, zero_rows
 from coterie.runtime.work import Span, split
 from coterie.runtime.workers import Workers
 
@@ -190,7 +189,7 @@ def _search_paths(csr: Csr, origins: Ids, radius: float, search: _Search) -> int
         for arc in range(*arc_range(csr, node)):
             neighbor = csr.neighbors[arc]
             is_closer = relax_lanes(
-                distances, neighbor, node, np.float32(csr.weights[arc]), np.float32(radius)
+                distances, neighbor, distances, node, np.float32(csr.weights[arc]), np.float32(radius)
             )
             if np.uint8(is_closer) > np.uint8(is_queued[neighbor]):
                 queue[tail], is_queued[neighbor] = neighbor, True

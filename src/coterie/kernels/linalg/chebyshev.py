@@ -3,10 +3,10 @@
 import numpy as np
 
 from coterie.core.arrays import Floats32
-from coterie.kernels.linalg.products import Matrix, sum_lanes
+from coterie.kernels.linalg.products import Matrix
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.lanes import LANES
+from coterie.runtime.lanes import LANES, sum_lanes
 from coterie.runtime.workers import Workers
 
 _PRODUCTS_PER_STEP = 16

@@ -1,17 +1,13 @@
 """The product of a sparse matrix and many single-precision columns, which are summed sixteen at a time."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from coterie.core.arrays import Floats, Floats32, Ids, Offsets, frozen
 from coterie.graphs.csr import Csr
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.lanes import LANES, zero_rows
+from coterie.runtime.lanes import LANES, sum_lanes, zero_rows
 from coterie.runtime.work import steps_per_thread
 from coterie.runtime.workers import Workers
 
@@ -61,38 +57,3 @@ def _multiply_rows(matrix: Matrix, dense: Floats32, product: Floats32, first: in
         picked, factors = matrix.columns[start:stop], matrix.values[start:stop]
         for column in range(0, dense.shape[1], LANES):
             sum_lanes(dense, picked, factors, column, product[row])
-
-
-@intrinsic
-def sum_lanes(_context: Any, dense: Any, picked: Any, factors: Any, column: Any, total: Any) -> Any:
-    """Set `total[lanes] = factors @ dense[picked, lanes]` for the `LANES` columns from `column` on.
-
-    Numba does not keep so short a sum in a vector register by itself.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source, rows, scales, target = (
-            context.make_array(signature.args[place])(context, builder, arguments[place])
-            for place in (0, 1, 2, 4)
-        )
-        vector, int32 = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-
-        def lanes_at(array: Any, offset: Any) -> Any:
-            return builder.bitcast(
-                builder.gep(array.data, [builder.add(offset, arguments[3])]), vector.as_pointer()
-            )
-
-        width = builder.extract_value(source.shape, 1)
-        running = cgutils.alloca_once_value(builder, vector(None))
-        with cgutils.for_range(builder, rows.nitems) as loop:
-            row = builder.zext(builder.load(builder.gep(rows.data, [loop.index])), width.type)
-            scale = builder.insert_element(
-                vector(None), builder.load(builder.gep(scales.data, [loop.index])), int32(0)
-            )
-            spread = builder.shuffle_vector(scale, scale, ir.VectorType(int32, LANES)(None))
-            term = builder.fmul(spread, builder.load(lanes_at(source, builder.mul(row, width)), align=4))
-            builder.store(builder.fadd(builder.load(running), term), running)
-        builder.store(builder.load(running), lanes_at(target, width.type(0)), align=4)
-        return context.get_dummy_value()
-
-    return types.void(dense, picked, factors, types.intp, total), generate

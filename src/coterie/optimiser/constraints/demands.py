@@ -32,7 +32,7 @@ class Demands(NamedTuple):
     def are_made(self) -> bool:
         return any(demand is not None for demand in self)
 
-    def checked(self, graph: Graph, start: Ints | None) -> Limits | None:
+    def limits_on(self, graph: Graph, start: Ints | None) -> Limits | None:
         """Return the limits to keep, if there are any, or refuse them if they cannot all hold."""
         n_nodes = graph.n_nodes
         if not self.are_made or not (n_nodes or self.n_communities):

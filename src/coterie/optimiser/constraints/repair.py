@@ -1,4 +1,4 @@
-"""The last resort of `limits`: reach an allowed count and sizes by moving nodes, edges or not."""
+"""The last resort under limits: reach an allowed count and sizes by moving nodes, even without edges."""
 
 import numpy as np
 

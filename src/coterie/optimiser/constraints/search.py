@@ -43,15 +43,19 @@ def optimise_within(
     """
     search = _LimitedSearch(limits, arcs, level, inner, options)
     if start.labels is not None:
-        permitted = search.permitted(start.labels)
-        if start.inertia is not None and limits.exact_count and np.unique(permitted).size >= limits.counts[0]:
-            return search.floored(permitted)[search.places]
-        start = start._replace(labels=permitted)
-    labels = search.capped(start)
+        allowed_start = search.without_violations(start.labels)
+        if (
+            start.inertia is not None
+            and limits.exact_count
+            and np.unique(allowed_start).size >= limits.counts[0]
+        ):
+            return search.meet_limits(allowed_start)[search.places]
+        start = start._replace(labels=allowed_start)
+    labels = search.optimise_under_cap(start)
     if limits.min_size == 1 and not limits.exact_count:
         return labels[search.places]
     starts = [labels, *search.finer_starts(labels)] if limits.exact_count else [labels]
-    return max((search.floored(each)[search.places] for each in starts), key=value_of)
+    return max((search.meet_limits(each)[search.places] for each in starts), key=value_of)
 
 
 class _LimitedSearch:
@@ -72,13 +76,13 @@ class _LimitedSearch:
         by_place[self.places] = labels
         return by_place
 
-    def permitted(self, start: Array) -> Array:
+    def without_violations(self, start: Array) -> Array:
         """Return a start by place, without the communities that break the cap or the pins."""
         labels, objective = State.from_labels(self._level, self._objective, self._by_place(start))
         broken = (objective.totals[:, SIZE] > self._limits.max_size) | (objective.totals[:, PINS] > 1)
         return alone_where_missing(np.where(broken[labels], -1, labels.astype(np.int64)))
 
-    def capped(self, start: Start) -> Ids:
+    def optimise_under_cap(self, start: Start) -> Ids:
         """Optimise under the cap and the pins."""
         return start.search(self._level, self._objective, self._options)
 
@@ -99,7 +103,7 @@ class _LimitedSearch:
                     yield labels
             n_wanted -= labels.max() + 1 >= count
 
-    def floored(self, labels: Array) -> Ids:
+    def meet_limits(self, labels: Array) -> Ids:
         """Bring labels within all limits, and improve them there."""
         level, limits = self._level, self._limits
         labels, objective = State.from_labels(
@@ -107,7 +111,7 @@ class _LimitedSearch:
             self._objective,
             repair(level, self._objective, self._merge_small_communities(labels), limits),
         )
-        state = State(labels, objective.floored(limits.min_size, limits.exact_count))  # type: ignore[attr-defined]
+        state = State(labels, objective.with_floor(limits.min_size, limits.exact_count))  # type: ignore[attr-defined]
         labels = improve(level, state, self._options._replace(refine=True, split_disconnected=False)).labels
         # A move can cut a community in two. Its pieces then join their neighbours, if the limits allow.
         rejoined = self._merge_small_communities(self._pieces(labels))

@@ -19,8 +19,8 @@ from coterie.optimiser.engine.moves import Partition, Proposals, Visit, commit_m
 from coterie.optimiser.engine.objective import Objective
 from coterie.optimiser.engine.ordering import WINDOW
 from coterie.optimiser.engine.workspace import Scratch
+from coterie.runtime.intrinsics import keep_rolled
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.loops import keep_rolled
 from coterie.runtime.tickets import NO_TICKET, Tickets, claim_ticket, finish_and_claim
 from coterie.runtime.work import threshold
 from coterie.runtime.workers import Workers

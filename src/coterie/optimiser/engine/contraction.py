@@ -9,8 +9,8 @@ from coterie.kernels.containers.tally import Tally, take
 from coterie.optimiser.engine.level import Level, tally_row
 from coterie.optimiser.engine.prefetching import prefetch_rows
 from coterie.optimiser.engine.workspace import Scratch, Workspace
+from coterie.runtime.intrinsics import keep_rolled
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.loops import keep_rolled
 from coterie.runtime.machine import fits_in_memory
 from coterie.runtime.memory import allocate_on_disk, is_on_disk, release, release_freed_memory
 

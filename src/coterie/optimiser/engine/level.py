@@ -6,9 +6,8 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats, Floats32, Ids, Offsets, frozen
 from coterie.kernels.containers.tally import Tally, add
-from coterie.runtime.intrinsics import pick
+from coterie.runtime.intrinsics import keep_rolled, pick
 from coterie.runtime.jit import inline
-from coterie.runtime.loops import keep_rolled
 
 SHORT_ROW = 64  # A longer row repeats so many labels that listing each once pays.
 

@@ -12,9 +12,8 @@ from coterie.optimiser.engine.level import SHORT_ROW, Level, list_row, sum_liste
 from coterie.optimiser.engine.objective import Objective, depart, is_empty, is_plain, move, score
 from coterie.optimiser.engine.prefetching import prefetch_communities, prefetch_moves, prefetch_rows
 from coterie.optimiser.engine.workspace import Scratch
-from coterie.runtime.intrinsics import pick
+from coterie.runtime.intrinsics import keep_rolled, pick
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.loops import keep_rolled
 
 CACHE_LINE = 128
 

@@ -12,9 +12,8 @@ from numba.extending import overload
 from coterie.core.arrays import Array, Ids
 from coterie.optimiser.engine.level import Level
 from coterie.optimiser.engine.objective import INLINED, Objective
-from coterie.runtime.intrinsics import prefetch, prefetch_for_writing
+from coterie.runtime.intrinsics import keep_rolled, prefetch, prefetch_for_writing
 from coterie.runtime.jit import inline
-from coterie.runtime.loops import keep_rolled
 
 # How many nodes ahead each kind of load is started.
 _BOUNDS_AHEAD, _ROW_AHEAD, _LABELS_AHEAD, _TOTALS_AHEAD = 12, 7, 3, 1

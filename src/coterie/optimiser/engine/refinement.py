@@ -17,9 +17,8 @@ from coterie.optimiser.engine.level import Level, weight_of, weight_to
 from coterie.optimiser.engine.objective import Objective, depart, move, score
 from coterie.optimiser.engine.prefetching import prefetch_rows
 from coterie.optimiser.engine.workspace import Scratch, Workspace
-from coterie.runtime.intrinsics import is_negative_zero, pick
+from coterie.runtime.intrinsics import is_negative_zero, keep_rolled, pick
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.loops import keep_rolled
 
 _NOISE = 0.05  # Gains within this share of the best can win the draw.
 _DRAW_STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -62,9 +61,8 @@ def refine(
         workspace.map_spans(merge, communities.arc_bounds, threaded=objective.linear or can_detach)
 
     merge_all(forced=False)
-    if not np.count_nonzero(
-        parts.was_joined
-    ):  # A community can be worth having though no pair of its nodes is.
+    # A community can be worth having though no pair of its nodes is.
+    if not np.count_nonzero(parts.was_joined):
         merge_all(forced=True)
     first_members, part_labels = np.empty(n_nodes + 1, np.int64), np.empty(n_nodes + 1, np.uint32)
     n_parts = _number_parts(

@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coterie.core.arrays import Floats, Ids
-
-_DRIFT = 1e-9  # This share of a node's own terms counts as nothing.
+from coterie.optimiser.objectives.potts import DRIFT
 
 
 class InertialModularity(NamedTuple):
@@ -50,11 +49,11 @@ class InertialModularity(NamedTuple):
         return float(inner.sum() + (squares[1:].sum() - squares[0]) / 2)
 
     def depart(self, node: int, own: int, own_weight: float) -> tuple[float, ...]:
-        staying = own_weight * (1 + _DRIFT)
+        staying = own_weight * (1 + DRIFT)
         for column in range(self.masses.shape[1]):
             mass = self.masses[node, column]
             product = mass * (self.totals[own, column] - mass)
-            staying += (product if column else -product) + _DRIFT * (mass * mass + abs(product))
+            staying += (product if column else -product) + DRIFT * (mass * mass + abs(product))
         return (staying,)
 
     def score(self, departure: tuple[float, ...], node: int, community: int, weight: float) -> float:

@@ -1,4 +1,4 @@
-"""Sums of Potts models, such as one a layer, one a sign or one a pair of sides.
+"""Sums of Potts models, such as one per layer, per sign or per pair of sides.
 
 A node has a mass in each column. Two nodes of one community cost `scales[c]` times the product of
 one's mass in column `c` and the other's in column `partners[c]`, for each column. An undirected
@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ids
+from coterie.optimiser.objectives.potts import DRIFT
 from coterie.optimiser.objectives.sparse_rows import SparseRows, transfer, value_at, whole_numbers
 from coterie.runtime.jit import inline, tight_kernel
 
-_DRIFT = 1e-9  # This share of a node's own mass counts as nothing.
 _MOST_DENSE_COLUMNS = 16
 
 
@@ -62,7 +62,7 @@ class LayeredPotts(NamedTuple):
         for column in range(self.scales.size):
             partner, cost = self.partners[column], self.scales[column] * self.masses[node, column]
             staying -= cost * (self.totals[own, partner] - self.masses[node, partner])
-            staying += abs(cost) * _DRIFT * self.totals[own, partner]
+            staying += abs(cost) * DRIFT * self.totals[own, partner]
         return (staying,)
 
     def score(self, departure: tuple[float, ...], node: int, community: int, weight: float) -> float:
@@ -79,7 +79,7 @@ class LayeredPotts(NamedTuple):
     def is_empty(self, node: int, community: int) -> bool:
         excess = 0.0
         for column in range(self.scales.size):
-            excess += self.totals[community, column] - _DRIFT * self.masses[node, column]
+            excess += self.totals[community, column] - DRIFT * self.masses[node, column]
         return excess <= 0
 
 

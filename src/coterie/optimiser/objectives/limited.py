@@ -22,7 +22,7 @@ class _Fields(NamedTuple):
 
 
 class Limited(_Fields):
-    """No community passes `max_size` or holds two pinned nodes. Once `floored`, none falls short."""
+    """No community passes `max_size` or holds two pinned nodes. With a floor, none falls short."""
 
     @classmethod
     def of(cls, inner: Any, pinned: Array, max_size: int) -> Self:
@@ -36,7 +36,7 @@ class Limited(_Fields):
         views = {name: fields[name][:, columns] for name in ("masses", "totals")}
         return type(self)(**fields | {"inner": fields["inner"]._replace(**views)})
 
-    def floored(self, min_size: int, exact_count: bool) -> Self:
+    def with_floor(self, min_size: int, exact_count: bool) -> Self:
         """Also keep communities at `min_size` and, if `exact_count`, from appearing and vanishing."""
         return self._replace(min_size=float(min_size), exact_count=exact_count)
 

@@ -7,7 +7,7 @@ import numpy as np
 from coterie.core.arrays import Floats, Ids
 
 # Totals drift as masses come and go. This share of a node's own mass counts as nothing.
-_DRIFT = 1e-9
+DRIFT = 1e-9
 
 
 class Potts(NamedTuple):
@@ -30,7 +30,7 @@ class Potts(NamedTuple):
 
     def depart(self, node: int, own: int, own_weight: float) -> tuple[float, ...]:
         cost = self.scale * self.masses[node]
-        return own_weight - cost * (self.totals[own] - self.masses[node] * (1 + _DRIFT)), cost
+        return own_weight - cost * (self.totals[own] - self.masses[node] * (1 + DRIFT)), cost
 
     def score(self, departure: tuple[float, ...], node: int, community: int, weight: float) -> float:
         return weight - departure[1] * self.totals[community]
@@ -43,7 +43,7 @@ class Potts(NamedTuple):
         return True
 
     def is_empty(self, node: int, community: int) -> bool:
-        return self.totals[community] <= _DRIFT * self.masses[node]
+        return self.totals[community] <= DRIFT * self.masses[node]
 
 
 class CrossedPotts(NamedTuple):
@@ -66,8 +66,8 @@ class CrossedPotts(NamedTuple):
 
     def depart(self, node: int, own: int, own_weight: float) -> tuple[float, ...]:
         outgoing, incoming = self.masses[node, 0], self.masses[node, 1]
-        others_out = self.totals[own, 0] - outgoing - _DRIFT * (outgoing + incoming)
-        others_in = self.totals[own, 1] - incoming - _DRIFT * (outgoing + incoming)
+        others_out = self.totals[own, 0] - outgoing - DRIFT * (outgoing + incoming)
+        others_in = self.totals[own, 1] - incoming - DRIFT * (outgoing + incoming)
         out_cost, in_cost = self.scale * outgoing, self.scale * incoming
         return own_weight - out_cost * others_in - in_cost * others_out, out_cost, in_cost
 
@@ -84,4 +84,4 @@ class CrossedPotts(NamedTuple):
 
     def is_empty(self, node: int, community: int) -> bool:
         total = self.totals[community, 0] + self.totals[community, 1]
-        return total <= _DRIFT * (self.masses[node, 0] + self.masses[node, 1])
+        return total <= DRIFT * (self.masses[node, 0] + self.masses[node, 1])

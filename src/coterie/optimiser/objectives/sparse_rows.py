@@ -1,4 +1,4 @@
-"""Masses and totals with many columns, of which a row has few: one a snapshot, or one a category.
+"""Masses and totals with one column per snapshot or per category, of which a row uses few.
 
 Values are whole numbers below 2**53. They add up exactly, so an entry goes when its last holder
 does, and the totals never have more entries than the masses. Only one thread may change a table.
@@ -11,7 +11,7 @@ import numpy as np
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.runtime.jit import inline, tight_kernel
 
-_ROOM_AN_ENTRY = 4  # A row that moves takes twice its length; the rest makes repacking rare.
+_ROOM_PER_ENTRY = 4  # A row that moves takes twice its length; the rest makes repacking rare.
 _PRECISION = 2.0**51
 
 
@@ -41,7 +41,7 @@ class SparseRows(NamedTuple):
         """Build a table from distinct entries, listed so that each row's columns ascend."""
         kept = np.flatnonzero(values)
         kept = kept[np.argsort(rows[kept], kind="stable")]
-        table = cls.empty(shape, _ROOM_AN_ENTRY * kept.size + 1)
+        table = cls.empty(shape, _ROOM_PER_ENTRY * kept.size + 1)
         sizes = np.bincount(rows[kept], minlength=shape[0])
         table.ends[:] = table.limits[:] = np.cumsum(sizes)
         table.starts[:], table.free[0] = table.ends - sizes, kept.size
