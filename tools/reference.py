@@ -9,6 +9,7 @@ from typing import Any
 
 import griffe
 
+import coterie
 from coterie import algorithms, evaluation
 from coterie.core.cdlib_gaps import GAPS
 from coterie.registry.methods import all_methods, method_behind
@@ -83,9 +84,18 @@ def _module(name: str) -> Iterator[str]:
         ):
             continue
         yield from _entry(f"## {export}", value)
-        for member, definition in vars(value).items() if inspect.isclass(value) else ():
+        for member, definition in _members(value).items() if inspect.isclass(value) else ():
             if not member.startswith("_") and _is_documented_member(definition):
                 yield from _entry(f"### {export}.{member}", getattr(value, member))
+
+
+def _members(kind: type) -> dict[str, Any]:
+    """Return a class's own members, and those of its parents that have no entry because they are private."""
+    members = dict(vars(kind))
+    for parent in kind.__bases__:
+        if parent.__module__.startswith("coterie.results.") and parent.__name__ not in coterie.__all__:
+            members |= {name: each for name, each in vars(parent).items() if name not in members}
+    return members
 
 
 def _is_documented_member(definition: Any) -> bool:

@@ -18,7 +18,7 @@ from coterie.core.remedies import as_flag, respelled
 if TYPE_CHECKING:
     from coterie.cli.reading import Reading
     from coterie.cli.writing import ResultOutput
-    from coterie.ensemble.assessment.assess import Assessment
+    from coterie.ensemble.assessment.verdict import Assessment
     from coterie.graphs.graph import Graph
 
 FORMAT_VERSION = 1

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from coterie.client.connection import Client
     from coterie.description.description import Description
     from coterie.ensemble.agreement import Consensus
-    from coterie.ensemble.assessment.assess import Assessment
+    from coterie.ensemble.assessment.verdict import Assessment
     from coterie.ensemble.sweep import Sweep
 
 _FIRST_WAIT = 0.25  # Ctrl-C can cancel a job only once its id is known.

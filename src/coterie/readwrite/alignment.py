@@ -13,10 +13,11 @@ from coterie.graphs.graph import Graph
 from coterie.graphs.nodes import Nodes
 from coterie.readwrite.values import label_text
 from coterie.results.bipartite import graph_for
-from coterie.results.clustering import Clustering, NodeClustering, order_by_size
+from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.coerce import as_clustering
 from coterie.results.edge import EdgeClustering, refuse_absent_edges
 from coterie.results.hierarchy import Hierarchy
+from coterie.results.memberships import order_by_size
 from coterie.runtime.forks import unforked
 
 

@@ -12,8 +12,9 @@ from coterie.core.remedies import without_options
 from coterie.graphs.convert import GraphLike, convert, is_instance
 from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes, is_missing, plain_integers
-from coterie.results.clustering import Clustering, NodeClustering, order_by_size
+from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.hierarchy import Hierarchy
+from coterie.results.memberships import order_by_size
 
 ClusteringLike: TypeAlias = Any
 

@@ -14,8 +14,9 @@ from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups, number_by_size, overlay_labels
 from coterie.graphs.nodes import Nodes
-from coterie.results.clustering import CachedCommunities, Clustering, move_members, order_by_size
+from coterie.results.clustering import Clustering
 from coterie.results.fuzzy import FuzzyNodeClustering, flatten_shares, nest_shares
+from coterie.results.memberships import CachedCommunities, move_members, order_by_size
 
 
 class EdgeClustering(Clustering):

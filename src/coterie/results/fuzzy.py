@@ -14,13 +14,8 @@ from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes
-from coterie.results.clustering import (
-    Clustering,
-    NodeClustering,
-    labels_by_group,
-    move_members,
-    order_by_size,
-)
+from coterie.results.clustering import Clustering, NodeClustering
+from coterie.results.memberships import labels_by_group, move_members, order_by_size
 
 IS_MEMBER = "is_member"
 

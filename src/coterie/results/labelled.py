@@ -12,7 +12,8 @@ from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import is_missing
-from coterie.results.clustering import Clustering, NodeClustering, move_members
+from coterie.results.clustering import Clustering, NodeClustering
+from coterie.results.memberships import move_members
 
 CategoryCounts: TypeAlias = dict[int, dict[Any, dict[Any, int]]]
 

@@ -1,17 +1,15 @@
 """The provenance of a result: which call found it, on which graph, and with which release."""
 
-from collections.abc import Callable, Mapping
+import numbers
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Never, NoReturn, Self
+from typing import Any, Never, NoReturn, Self
 
 import coterie
 from coterie.core.errors import InputError
 from coterie.graphs.convert import GraphLike, shown_graph
 from coterie.graphs.graph import OWN_WEIGHTS, Graph, Weight
-
-if TYPE_CHECKING:
-    from coterie.results.clustering import Clustering
 
 # The options that say what the rows of a table mean, and so hold for a later table in any file format.
 LASTING_OPTIONS = ("source", "target", "weight", "directed", "time", "layer", "duplicates")
@@ -48,7 +46,7 @@ class ResultParameters(dict[str, Any]):
     An edit gives that result a new origin, so the results that shared the old one are not affected.
     """
 
-    def __init__(self, result: "Clustering") -> None:
+    def __init__(self, result: "OriginAttributes") -> None:
         super().__init__(result.origin.method_parameters)
         self._result = result
 
@@ -143,3 +141,59 @@ class Origin:
             if graph.weight_column not in (None, OWN_WEIGHTS):
                 options["weight"] = graph.weight_column
         return options
+
+
+class OriginAttributes:
+    """The part of a `Clustering` that shows its `origin`. Setting an attribute replaces that origin."""
+
+    origin: Origin
+
+    @property
+    def graph(self) -> GraphLike:
+        """The networkx or igraph object that was clustered. For other input it is a `Graph`, or None."""
+        return self.origin.graph
+
+    @graph.setter
+    def graph(self, graph: GraphLike) -> None:
+        self.origin = replace(self.origin, graph=graph)
+
+    @property
+    def snapshot(self) -> Graph | None:
+        """The graph as it was when it was clustered, as a `Graph`."""
+        return self.origin.snapshot
+
+    @property
+    def method_name(self) -> str:
+        """The name of the method that found the communities."""
+        return self.origin.method_name
+
+    @method_name.setter
+    def method_name(self, name: str) -> None:
+        self.origin = replace(self.origin, method_name=name)
+
+    @property
+    def method_parameters(self) -> dict[str, Any]:
+        """The arguments that give this result again, including the seed."""
+        return ResultParameters(self)
+
+    @method_parameters.setter
+    def method_parameters(self, parameters: Mapping[str, Any] | None) -> None:
+        self.origin = replace(self.origin, method_parameters=FrozenDict(parameters or {}))
+
+    def get_description(self, parameters_to_display: Iterable[str] | None = None, precision: int = 3) -> str:
+        """Return the method with its numeric parameters, such as `leiden(resolution:1.000)`.
+
+        Parameters
+        ----------
+        parameters_to_display
+            The names of the parameters to show. By default all are shown.
+        precision
+            The number of decimal places.
+        """
+        names = self.method_parameters if parameters_to_display is None else parameters_to_display
+        shown = [
+            f"{name}:{value}" if isinstance(value, numbers.Integral) else f"{name}:{value:.{precision}f}"
+            for name in names
+            if isinstance(value := self.method_parameters.get(name), numbers.Real)
+        ]
+        return f"{self.method_name}({', '.join(shown)})" if shown else self.method_name

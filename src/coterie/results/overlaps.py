@@ -6,7 +6,8 @@ import numpy as np
 
 from coterie.core.arrays import Array, Ints
 from coterie.graphs.groups import Groups
-from coterie.results.clustering import Clustering, move_members
+from coterie.results.clustering import Clustering
+from coterie.results.memberships import move_members
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import tight_kernel
 from coterie.runtime.machine import require_memory

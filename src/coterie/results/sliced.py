@@ -15,9 +15,10 @@ from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups, number_by_size
 from coterie.graphs.layers import Layers, united
 from coterie.graphs.nodes import Nodes
-from coterie.results.clustering import Clustering, NodeClustering, move_members, order_by_size
+from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.coerce import ClusteringLike, as_clustering, refuse_single_result
 from coterie.results.labelled import NamedClustering
+from coterie.results.memberships import move_members, order_by_size
 from coterie.results.origin import Origin
 
 if TYPE_CHECKING:

@@ -133,10 +133,7 @@ class Workers:
             self._progress.advance(amount)
 
     def map(
-        self,
-        function: Callable[[Task, int], Result],
-        tasks: Sequence[Task],
-        label: str | Progress | None = None,
+        self, function: Callable[[Task, int], Result], tasks: Sequence[Task], label: str | None = None
     ) -> list[Result]:
         """Return `function(task, worker)` for each task, in order. All threaded work goes through here.
 
@@ -144,8 +141,8 @@ class Workers:
         bar counts the tasks. After an error or Ctrl-C no further task starts, running tasks stop at
         their next checkpoint, and the first error is raised.
         """
-        if not isinstance(label, str):
-            return self._run(function, tasks, label.advance if label else lambda _: checkpoint())
+        if label is None:
+            return self._run(function, tasks, lambda _: checkpoint())
         with Progress(label, len(tasks)) as progress:
             return self._run(function, tasks, progress.advance)
 

@@ -8,9 +8,10 @@ import polars as pl
 from coterie.core.arrays import Flags, Floats, Ints, frozen
 from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes
-from coterie.results.clustering import Clustering, NodeClustering, order_by_size
+from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.edge import EdgeClustering
 from coterie.results.fuzzy import IS_MEMBER, FuzzyNodeClustering
+from coterie.results.memberships import order_by_size
 from coterie.tables.columns import (
     COMMUNITY_WORDS,
     MEMBERS_WORDS,

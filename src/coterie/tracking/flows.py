@@ -8,7 +8,8 @@ import numpy as np
 
 from coterie.core.arrays import Flags, Floats, Ints
 from coterie.graphs.groups import Groups
-from coterie.results.clustering import Clustering, move_members
+from coterie.results.clustering import Clustering
+from coterie.results.memberships import move_members
 from coterie.results.overlaps import find_overlaps
 from coterie.runtime.machine import require_memory
 

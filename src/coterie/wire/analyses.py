@@ -17,7 +17,7 @@ from coterie.wire.results import pack_clustering, unpack_clustering
 
 # Only these classes are ever built from an archive.
 _RECORDS = {
-    "Assessment": "coterie.ensemble.assessment.assess:Assessment",
+    "Assessment": "coterie.ensemble.assessment.verdict:Assessment",
     "Sweep": "coterie.ensemble.sweep:Sweep",
     "Step": "coterie.ensemble.sweep:Step",
     "Plateau": "coterie.ensemble.sweep:Plateau",

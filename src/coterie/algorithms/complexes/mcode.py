@@ -11,7 +11,8 @@ from coterie.kernels.structure.peeling import peel_nodes
 from coterie.kernels.structure.subgraphs import induce_subgraph, induce_subgraphs
 from coterie.registry.methods import algorithm
 from coterie.registry.parameters import Count, Fraction, Threads
-from coterie.results.clustering import NodeClustering, order_by_size
+from coterie.results.clustering import NodeClustering
+from coterie.results.memberships import order_by_size
 from coterie.runtime.jit import tight_kernel
 from coterie.runtime.work import run_resumable
 

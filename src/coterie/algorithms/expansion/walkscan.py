@@ -17,7 +17,8 @@ from coterie.kernels.walks.steps import step_walk
 from coterie.registry.methods import algorithm
 from coterie.registry.parameters import Count, Seed
 from coterie.registry.roles import Role
-from coterie.results.clustering import NodeClustering, order_by_size
+from coterie.results.clustering import NodeClustering
+from coterie.results.memberships import order_by_size
 from coterie.runtime.machine import require_memory
 
 Mass = Annotated[float, Gt(0), Le(1e30)]

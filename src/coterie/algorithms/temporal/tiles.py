@@ -19,8 +19,8 @@ from coterie.kernels.sets.operations import find_first_equal
 from coterie.kernels.structure.edge_ids import number_edges
 from coterie.registry.methods import algorithm
 from coterie.registry.parameters import Positive
-from coterie.results.clustering import order_by_size
 from coterie.results.labelled import NamedClustering
+from coterie.results.memberships import order_by_size
 from coterie.results.sliced import TemporalClustering
 from coterie.runtime.machine import require_memory
 from coterie.runtime.progress import Progress

@@ -18,7 +18,7 @@ from coterie.runtime.workers import Workers
 
 _STEPS_PER_ARC = 64
 _SOURCES_AT_ONCE = 64
-_VISITS_AN_ARC = 16  # In one search: once for each distinct distance from its sources.
+_VISITS_PER_ARC = 16  # In one search: once for each distinct distance from its sources.
 
 
 @fitness("higher", per_community=True, aliases=["tpr"])
@@ -69,7 +69,7 @@ def _arc_counts(stats: Statistics) -> Ints:
 
 
 def _search_steps(stats: Statistics) -> float:
-    return float(_arc_counts(stats) @ (stats.sizes * _VISITS_AN_ARC / _SOURCES_AT_ONCE))
+    return float(_arc_counts(stats) @ (stats.sizes * _VISITS_PER_ARC / _SOURCES_AT_ONCE))
 
 
 @fitness("lower", per_community=True, steps=_search_steps)
@@ -84,8 +84,8 @@ def avg_distance(stats: Statistics) -> Floats:
     # Sources that lie close together reach a node at few distinct distances, and each costs a visit.
     _order_by_balls(induced, sources.copy(), np.zeros(owners.size, np.bool_), sources)
     batches = np.arange(0, sources.size, _SOURCES_AT_ONCE)
-    tasks = spans_of_work(_VISITS_AN_ARC * np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
-    with Workers(stats.threads) as workers, Progress("Measuring distances", len(tasks)) as progress:
+    tasks = spans_of_work(_VISITS_PER_ARC * np.add.reduceat(_arc_counts(stats)[owners[sources]], batches))
+    with Workers(stats.threads) as workers:
         n_busy = min(workers.count, len(tasks))
         bits = np.zeros((n_busy, 3, owners.size), np.uint64)
         queues = np.empty((n_busy, 3, owners.size + 1), np.uint32)
@@ -95,7 +95,7 @@ def avg_distance(stats: Statistics) -> Floats:
             own = sources[span[0] * _SOURCES_AT_ONCE : span[1] * _SOURCES_AT_ONCE]
             _add_distances(induced, own, bits[worker], queues[worker], hops[worker])
 
-        workers.map(search, tasks, progress)
+        workers.map(search, tasks, "Measuring distances")
     return np.where(connected, ratio(stats.sums(hops.sum(axis=0)), 2 * pairs(stats.sizes)), np.nan)
 
 

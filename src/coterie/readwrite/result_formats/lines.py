@@ -22,9 +22,10 @@ from coterie.readwrite.text.layout import MEMBERSHIPS, find_dialect
 from coterie.readwrite.text.lists import Lists, read_lists
 from coterie.readwrite.text.tokeniser import SPACES, read_block
 from coterie.readwrite.values import label_texts
-from coterie.results.clustering import Clustering, NodeClustering, order_by_size
+from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.coerce import ClusteringLike, as_clustering
 from coterie.results.fuzzy import IS_MEMBER
+from coterie.results.memberships import order_by_size
 from coterie.runtime.forks import unforked
 from coterie.tables.columns import ReadOptions
 from coterie.tables.labels import typed_labels

@@ -9,7 +9,7 @@ from coterie.core.arrays import Array, Ints
 from coterie.description.description import Description
 from coterie.description.roles import ROLES
 from coterie.description.wording import MEANINGS, finding_in_words, labels_from
-from coterie.ensemble.assessment.assess import Assessment
+from coterie.ensemble.assessment.verdict import Assessment
 from coterie.graphs.names import has_names
 from coterie.readwrite.guard import guard
 from coterie.readwrite.values import label_text

@@ -16,7 +16,8 @@ import polars as pl
 from coterie import evaluation
 from coterie.core.errors import InputError
 from coterie.description.description import Description
-from coterie.ensemble.assessment.assess import Assessment, quick_runs
+from coterie.ensemble.assessment.assess import quick_runs
+from coterie.ensemble.assessment.verdict import Assessment
 from coterie.evaluation.registry import THREADS
 from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import Graph

@@ -7,7 +7,7 @@ import numpy as np
 import coterie
 from coterie import evaluation
 from coterie.core.errors import counted
-from coterie.ensemble.assessment.assess import Assessment
+from coterie.ensemble.assessment.verdict import Assessment
 from coterie.results.sliced import SlicedClustering
 from coterie.results.summary import count_in_words, is_isolated_node
 from coterie.viz.scene import Scene
