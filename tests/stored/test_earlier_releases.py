@@ -2,18 +2,27 @@
 
 import json
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import coterie
 from coterie import ensemble, readwrite
+from coterie.server.store import Store
 from tests.server.running import serving
 from tests.stored import write
-from tests.stored.facts import differences, facts
+from tests.stored.facts import differences, facts, facts_of_graph, facts_of_life_cycle
+
+N_RESULTS = {"0.1.0": 18, "0.2.0": 18, "0.3.0": 20}
+KINDS_OF_0_3 = (
+    "file upload selection clustering run consensus hierarchy sweep assessment description evaluation "
+    "comparison score"
+)
+since_0_3 = pytest.mark.parametrize("release", list(N_RESULTS)[2:], indirect=True)
 
 
-@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
+@pytest.fixture(scope="module", params=N_RESULTS)
 def release(request):
     return request.param
 
@@ -31,8 +40,8 @@ def known(folder):
     return json.loads((folder / "facts.json").read_text())
 
 
-def test_results_give_what_their_release_read_from_them(folder, known):
-    assert len(known["results"]) == 18
+def test_results_give_what_their_release_read_from_them(folder, known, release):
+    assert len(known["results"]) == N_RESULTS[release]
     now = {kind: facts(readwrite.read_clustering(folder / f"{kind}.json")) for kind in known["results"]}
     assert differences(known["results"], now) == []
 
@@ -49,6 +58,26 @@ def test_an_update_goes_on_from_a_stored_result(folder, kind):
     before = readwrite.read_clustering(folder / f"{kind}.json")
     after = ensemble.update(before, write.cliques(5), seed=1)
     assert after.to_frame().equals(before.to_frame())
+
+
+@since_0_3
+def test_a_life_cycle_gives_its_events_and_flows(folder, known):
+    cycle = readwrite.read_lifecycle_json(folder / "life_cycle.json")
+    assert differences(known["life_cycle"], facts_of_life_cycle(cycle)) == []
+
+
+@since_0_3
+@pytest.mark.parametrize("kind", ["attributed", "directed", "plain"])
+def test_a_saved_graph_gives_its_edges_and_attributes(folder, known, kind):
+    graph = coterie.read_graph(folder / f"{kind}.coterie")
+    assert differences(known["graphs"][kind], facts_of_graph(graph)) == []
+
+
+@since_0_3
+def test_the_stored_server_has_a_job_of_every_kind(folder):
+    with closing(Store(folder / "data")) as store:
+        [experiment] = store.load()
+    assert {job.kind for job in experiment.jobs.values()} >= set(KINDS_OF_0_3.split())
 
 
 def test_a_study_gives_its_rows_and_scores_its_communities(folder, known, release, monkeypatch):

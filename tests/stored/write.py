@@ -1,8 +1,9 @@
-"""Write the archive of stored data for the release that is on the path. Run it once for each release:
+"""Write the archive of stored data for the present release. Run it once for each release:
 
-    PYTHONPATH=RELEASE/src python -m tests.stored.write
+    python -m tests.stored.write
 
-The archive holds results, a study's store, a server's data directory, and what that release read from them.
+The archive holds results, a life cycle, saved graphs, a study's store and a server's data directory. Its
+`facts.json` has what that release read from them.
 """
 
 import datetime
@@ -12,17 +13,29 @@ import tempfile
 from pathlib import Path
 
 import networkx as nx
+import polars as pl
 
 import coterie
 from coterie import algorithms, benchmark, ensemble, readwrite
 from tests.server.running import serving
-from tests.stored.facts import facts
+from tests.stored.facts import facts, facts_of_graph, facts_of_life_cycle
 
 
 def cliques(n_cliques=4):
     graph = nx.relabel_nodes(nx.ring_of_cliques(n_cliques, 4), lambda node: f"n{node:02}")
     nx.set_node_attributes(graph, {node: "xy"[int(node[1:]) // 8 % 2] for node in graph}, "side")
     nx.set_edge_attributes(graph, 2.0, "weight")
+    return graph
+
+
+def cliques_in_pairs():
+    graph = nx.ring_of_cliques(8, 8)
+    graph.add_edges_from(
+        (node, node // 16 * 16 + 8 + (node + step) % 8)
+        for node in range(64)
+        if node % 16 < 8
+        for step in (0, 1)
+    )
     return graph
 
 
@@ -59,14 +72,31 @@ def results():
         "consensus": ensemble.consensus(graph, runs=3, seed=1),
         "updated": ensemble.update(found, later, seed=1),
         "updated_hierarchy": ensemble.update(tree, later, seed=1),
+        "auto": algorithms.auto(graph, seed=1),
+        "auto_with_levels": algorithms.auto(cliques_in_pairs(), seed=1),
+    }
+
+
+def life_cycle():
+    cycle = coterie.LifeCycle(algorithms.temporal_leiden(snapshots(), seed=1))
+    cycle.compute_events("facets")
+    return cycle
+
+
+def graphs():
+    rows = {"from": [1, 1, 2, 3, 3], "to": [2, 2, 3, 1, 3], "weight": [0.5, 2, 1, 1, 4], "kind": [*"aabba"]}
+    return {
+        "attributed": coterie.as_graph(nx.relabel_nodes(cliques(), {"n00": 7, "n01": ("a", 1)})),
+        "directed": coterie.as_graph(pl.DataFrame(rows), directed=True),
+        "plain": coterie.as_graph(nx.ring_of_cliques(3, 3)),
     }
 
 
 def study(store, scores="nmi", **options):
-    graphs = [(cliques(), [node // 4 for node in range(16)])]
-    graphs += benchmark.grid(benchmark.PP, l=2, k=4, p_in=1, p_out=0)
+    inputs = [(cliques(), [node // 4 for node in range(16)])]
+    inputs += benchmark.grid(benchmark.PP, l=2, k=4, p_in=1, p_out=0)
     methods = [("leiden", {"resolution": [0.5, 1]}), "frc_fgsn", ("async_fluid", {"k": 99})]
-    return benchmark.run(methods, graphs, scores, store=store, **options)
+    return benchmark.run(methods, inputs, scores, store=store, **options)
 
 
 def experiment(client):
@@ -81,6 +111,13 @@ def experiment(client):
     experiment.evaluate(found)
     experiment.compare(found, dict(cliques().nodes(data="side")))
     experiment.score("size", found)
+    experiment.auto()
+    experiment.assess(found, runs=19)
+    experiment.describe(found, fdr=0.5)  # At the usual rate, such small groups have no findings.
+    experiment.consensus(runs=3)
+    experiment.resolution_sweep(resolutions=[0.5, 1, 2], runs=2)
+    experiment.hierarchy(2)
+    experiment.select_network("florentine_families", nodes=pl.DataFrame({"id": ["Medici"], "wealth": [103]}))
     experiment.load_network(two_sides())
     experiment.bipartite_leiden()
     experiment.load_network(snapshots())
@@ -95,10 +132,15 @@ def facts_of_jobs(client, token):
 
 def main():
     with tempfile.TemporaryDirectory() as name:
-        folder, known = Path(name), {"results": {}}
+        folder, known = Path(name), {"results": {}, "graphs": {}}
         for kind, found in results().items():
             readwrite.write_clustering(found, folder / f"{kind}.json")
             known["results"][kind] = facts(readwrite.read_clustering(folder / f"{kind}.json"))
+        readwrite.write_lifecycle_json(life_cycle(), folder / "life_cycle.json")
+        known["life_cycle"] = facts_of_life_cycle(readwrite.read_lifecycle_json(folder / "life_cycle.json"))
+        for kind, graph in graphs().items():
+            graph.save(folder / f"{kind}.coterie")
+            known["graphs"][kind] = facts_of_graph(coterie.read_graph(folder / f"{kind}.coterie"))
         known["study"] = facts(study(folder / "study", threads=1).to_frame())
         with serving(folder, "--workers", 1) as server, server.client() as client:
             known["token"] = experiment(client)
