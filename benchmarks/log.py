@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
+from llvmlite.binding import get_host_cpu_name
 
 import coterie
 
@@ -24,6 +25,7 @@ def add(kind: str, cells: Sequence[object]) -> None:
     """Log a header or a row at once, so that a run that is cut short keeps its figures."""
     if _command:
         entry = {"command": " ".join(_command), "started": _STARTED, "version": coterie.__version__}
-        entry |= {"load": round(psutil.getloadavg()[0], 1), kind: list(map(str, cells))}
+        entry |= {"processor": get_host_cpu_name(), "load": round(psutil.getloadavg()[0], 1)}
+        entry[kind] = list(map(str, cells))
         with LOG.open("a", encoding="utf-8") as log:
             print(json.dumps(entry), file=log)

@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack
 
 import pytest
@@ -7,6 +8,9 @@ from coterie.evaluation.registry import _measures
 from coterie.registry.methods import _methods
 from coterie.runtime.work import shrink_thresholds
 from tests.processes import local_cluster
+
+# Compiling makes millions of small objects, and the default threshold has them searched again and again.
+gc.set_threshold(100_000)
 
 # Seeded and quick; a first example may include a compilation, so there is no deadline.
 settings.register_profile(

@@ -13,8 +13,10 @@ def test_the_pages_show_the_published_results():
 
 
 def test_a_later_run_replaces_an_earlier_one(tmp_path):
+    setting = {"version": "1", "processor": "znver5"}
+
     def entry(started, load, **cells):
-        return json.dumps({"command": "span", "started": started, "version": "1", "load": load, **cells})
+        return json.dumps({"command": "span", "started": started, "load": load, **setting, **cells})
 
     lines = [
         entry("Monday", 9, header=["Seconds"]),
@@ -23,7 +25,7 @@ def test_a_later_run_replaces_an_earlier_one(tmp_path):
         entry("Tuesday", 1, row=["2"]),
     ]
     (log := tmp_path / "log").write_text("\n".join(lines))
-    expected = {"started": "Tuesday", "version": "1", "load": 3, "tables": [[["Seconds"], ["2"]]]}
+    expected = {"started": "Tuesday", **setting, "load": 3, "tables": [[["Seconds"], ["2"]]]}
     assert results.latest_runs(log) == {"span": expected}
 
 
@@ -36,6 +38,8 @@ def test_losses_are_the_cases_in_which_a_peer_comes_close():
         ["large", "coterie", ""],
         ["", "coterie, defaults", "0.1x"],
         ["", "quick", "2.0x"],
+        ["settings", "ttl=600", ""],
+        ["", "ttl=None", "0.2x"],
     ]
     assert pages._losses({"crisp": {"tables": [table]}})[1][1] == "small (0.5x)"
 

@@ -55,7 +55,8 @@ def _measurements(results: dict[str, dict]) -> Iterator[str]:
         for command in commands:
             run = results[command]
             beside = ", beside other work" if run["load"] > _CORES + 0.5 else ""
-            yield f"`python -m benchmarks {command}`, with coterie {run['version']}{beside}:"
+            processor = f" on {run['processor']}" if "processor" in run else ""
+            yield f"`python -m benchmarks {command}`, with coterie {run['version']}{processor}{beside}:"
             yield from map(_markdown, run["tables"])
 
 
@@ -108,10 +109,12 @@ def _losses(results: dict[str, dict]) -> list[list[str]]:
 
 
 def _leads(table: list[list[str]]) -> Iterator[tuple[str, float]]:
-    is_beside_peers = "Contender" not in table[0]
-    for row in records(table):
-        if row.get("Contender", "").startswith("coterie"):
-            is_beside_peers = True
-        elif is_beside_peers and re.fullmatch(r"[\d.]+x", row.get("Ratio", "")):
-            names = [row[table[0][0]], row.get("Graph", "") if table[0][0] != "Graph" else ""]
-            yield ", ".join(filter(None, names)), number(row["Ratio"])
+    """Yield each case with a peer's ratio. Some cases compare only settings of coterie, and have none."""
+    naming_columns = dict.fromkeys([table[0][0], "Graph"])
+    for case, group in groupby(records(table), lambda row: [*filter(None, map(row.get, naming_columns))]):
+        rows = list(group)
+        if rows[0].get("Contender", "coterie").startswith("coterie"):
+            for row in rows:
+                is_peer = not row.get("Contender", "").startswith("coterie")
+                if is_peer and re.fullmatch(r"[\d.]+x", row.get("Ratio", "")):
+                    yield ", ".join(case), number(row["Ratio"])

@@ -25,7 +25,7 @@ def latest_runs(log: Path = LOG) -> dict[str, dict]:
     for entry in map(json.loads, log.read_text(encoding="utf-8").splitlines()):
         run = runs.get(entry["command"])
         if run is None or run["started"] != entry["started"]:
-            run = {"started": entry["started"], "version": entry["version"], "load": 0, "tables": []}
+            run = {key: entry[key] for key in ("started", "version", "processor")} | {"load": 0, "tables": []}
             runs[entry["command"]] = run
         run["load"] = max(run["load"], entry["load"])
         if "header" in entry:
