@@ -9,8 +9,9 @@ from tests.support import karate, with_random_weights
 
 @pytest.mark.parametrize("graph", [karate(), with_random_weights(karate(), 1)])
 def test_conductances_equal_those_of_networkx(graph):
-    order = np.random.default_rng(1).permutation(34)
-    found = sweep(as_graph(graph).csr, order, 2 * graph.size("weight"))
+    order, is_inside = np.random.default_rng(1).permutation(34), np.zeros(34, bool)
+    found = sweep(as_graph(graph).csr, order, 2 * graph.size("weight"), is_inside)
+    assert not is_inside.any()
     expected = [nx.conductance(graph, order[:size].tolist(), weight="weight") for size in range(1, 34)]
     np.testing.assert_allclose(found, [*expected, 0.5])
 

@@ -4,13 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.expansion.queries import (
-    MaxCommunitySize,
-    MinCommunitySize,
-    borrowed,
-    checked_seeds,
-    one_community,
-)
+from coterie.algorithms.expansion.queries import MaxCommunitySize, MinCommunitySize, locate_seeds, one_community
+from coterie.algorithms.expansion.scratch import borrow
 from coterie.core.arrays import NO_ID, Floats, Ids, frozen
 from coterie.graphs.csr import arc_range, arc_weight
 from coterie.graphs.graph import Graph, Weight
@@ -105,7 +100,7 @@ def clauset(
     >>> clauset(nx.barbell_graph(6, 0), [0]).communities
     [[0, 1, 2, 3, 4, 5]]
     """
-    given = checked_seeds(graph, seeds, min_comm_size, max_comm_size)
+    given = locate_seeds(graph, seeds, min_comm_size, max_comm_size)
     order, sharpness, rest = grow_sharply(graph, given, max_comm_size)
     smallest = min(max(min_comm_size, given.size), order.size)
     scores = np.minimum(sharpness, rest)[smallest - 1 :]
@@ -118,7 +113,7 @@ def grow_sharply(
     graph: Graph, seeds: Ids, max_size: int, *, to_peak: bool = False
 ) -> tuple[Ids, Floats, Floats]:
     """Return `order`, `sharpness` and `rest` of a growth. With `to_peak`, it ends when no step raises R."""
-    with borrowed(graph, _make_growth) as growth:
+    with borrow(graph, _make_growth) as growth:
         size, seeds = -1, frozen(seeds)
         while size < 0:
             size = _grow(growth, seeds, max_size, to_peak, steps_per_call())
@@ -127,10 +122,8 @@ def grow_sharply(
 
 
 def _make_growth(graph: Graph) -> _Growth:
-    grown, (closers, order) = (
-        GrowingSet.empty(graph.csr.normalized()),
-        np.empty((2, graph.n_nodes), np.uint32),
-    )
+    grown = GrowingSet.empty(graph.csr.normalized())
+    closers, order = np.empty((2, graph.n_nodes), np.uint32)
     gains, sharpness, rest = np.empty((3, graph.n_nodes))
     return _Growth(
         grown, float(grown.node_strengths.sum()), closers, gains, order, sharpness, rest, np.zeros(1)

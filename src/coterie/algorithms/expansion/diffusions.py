@@ -5,16 +5,10 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from coterie.algorithms.expansion.queries import (
-    MaxCommunitySize,
-    MinCommunitySize,
-    borrowed,
-    checked_seeds,
-    one_community,
-)
+from coterie.algorithms.expansion.queries import MaxCommunitySize, MinCommunitySize, locate_seeds, one_community
+from coterie.algorithms.expansion.scratch import borrow, make_flags, make_tally
 from coterie.core.arrays import Floats, Ids
 from coterie.graphs.graph import Graph, Weight
-from coterie.kernels.containers.tally import Tally
 from coterie.kernels.walks.push import push_pagerank
 from coterie.kernels.walks.steps import step_walk
 from coterie.kernels.walks.sweep_cut import find_best_cut, rank_nodes, sweep
@@ -76,7 +70,7 @@ def l1_ppr(
     >>> l1_ppr(nx.ring_of_cliques(9, 8), [10], max_comm_size=12).communities
     [[8, 9, 10, 11, 12, 13, 14, 15]]
     """
-    given = checked_seeds(graph, seeds, min_comm_size, max_comm_size)
+    given = locate_seeds(graph, seeds, min_comm_size, max_comm_size)
     nodes, ranks, _ = push_pagerank(graph.csr, given, alpha, _tolerance_for(graph, given, epsilon))
     return _cut_along(graph, given, nodes, ranks, min_comm_size, max_comm_size)
 
@@ -134,7 +128,7 @@ def hk_sweep(
     >>> hk_sweep(nx.ring_of_cliques(9, 8), [10], max_comm_size=12).communities
     [[8, 9, 10, 11, 12, 13, 14, 15]]
     """
-    given = checked_seeds(graph, seeds, min_comm_size, max_comm_size)
+    given = locate_seeds(graph, seeds, min_comm_size, max_comm_size)
     nodes, heat = diffuse_heat(graph, given, t, max_k, _tolerance_for(graph, given, epsilon))
     return _cut_along(graph, given, nodes, heat, min_comm_size, max_comm_size)
 
@@ -147,7 +141,7 @@ def diffuse_heat(graph: Graph, seeds: Ids, t: float, max_length: int, tolerance:
     at_least = np.cumsum(chances[::-1])[::-1]
     nodes, mass = seeds, np.full(seeds.size, 1 / seeds.size)
     reached, heat = [nodes], [chances[0] * mass]
-    with borrowed(graph, tally_for) as tally:
+    with borrow(graph, make_tally) as tally:
         for length in range(1, np.count_nonzero(at_least > tolerance / (2 * max_length))):
             nodes, mass = step_walk(
                 graph.csr, nodes, mass, tally, tolerance / (2 * max_length * at_least[length])
@@ -158,10 +152,6 @@ def diffuse_heat(graph: Graph, seeds: Ids, t: float, max_length: int, tolerance:
             heat.append(chances[length] * mass)
     nodes, where = np.unique(np.concatenate(reached), return_inverse=True)
     return nodes, np.bincount(where, np.concatenate(heat)).astype(np.float64, copy=False)
-
-
-def tally_for(graph: Graph) -> Tally:
-    return Tally.empty(graph.n_nodes)
 
 
 def _tolerance_for(graph: Graph, seeds: Ids, epsilon: float) -> float:
@@ -180,6 +170,7 @@ def _cut_along(
         (seeds, rank_nodes(nodes, scores / scores.max(initial=1e-300))[: max_size - seeds.size])
     )
     smallest = min(max(min_size, seeds.size), order.size)
-    conductances = sweep(graph.csr, order, 2 * graph.total_weight)[smallest - 1 :]
+    with borrow(graph, make_flags) as is_inside:
+        conductances = sweep(graph.csr, order, 2 * graph.total_weight, is_inside)[smallest - 1 :]
     last = find_best_cut(conductances)
     return one_community(graph, order[: smallest + last], min_size, conductance=float(conductances[last]))

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-from coterie.algorithms.expansion.seed_nodes import seed_positions
+from coterie.algorithms.expansion.queries import locate_seeds, one_community
+from coterie.algorithms.expansion.scratch import borrow, make_flags, make_zeros
 from coterie.core.arrays import Array, Floats, Ids
-from coterie.core.errors import InputError, counted
 from coterie.graphs.csr import Csr
 from coterie.graphs.graph import Graph, Weight
 from coterie.graphs.groups import Groups
-from coterie.kernels.containers.zeros import borrow_zeros
 from coterie.kernels.structure.subgraphs import induce_subgraph
 from coterie.kernels.walks.sweep_cut import find_best_cut, rank_nodes, sweep
 from coterie.registry.methods import algorithm
@@ -87,25 +86,20 @@ def lemon(
     >>> lemon(nx.ring_of_cliques(9, 8), [10, 11, 12], 5, 10).communities
     [[8, 9, 10, 11, 12, 13, 14, 15]]
     """
-    given = seed_positions(graph, seeds)
-    if max_com_size < max(min_com_size, given.size):
-        raise InputError(
-            f"max_com_size is {max_com_size:,}, but must be at least min_com_size ({min_com_size:,}) "
-            f"and the number of seeds ({given.size:,}); raise it, or lower those."
-        )
-    csr = graph.csr
+    csr, given = graph.csr, locate_seeds(graph, seeds, min_com_size, max_com_size, "com_size")
     sample = _sample_nodes(csr, given, max(_SAMPLE_PER_MEMBER * max_com_size, _LEAST_SAMPLE), max_com_size)
-    matrix, degrees = _normalize_adjacency(csr, sample)
+    with borrow(graph, make_zeros) as positions:
+        matrix, degrees = _normalize_adjacency(induce_subgraph(csr, sample, positions))
     total_volume = 2 * graph.total_weight
     others, smallest = ~np.isin(sample, given), min(max(min_com_size, given.size), sample.size)
     current, members, conductance = given, given, np.inf
-    with Progress("Expanding the seeds") as progress:
+    with Progress("Expanding the seeds") as progress, borrow(graph, make_flags) as is_inside:
         while current.size <= max_com_size:
             is_seed = np.isin(sample, current)
             start = np.where(is_seed, degrees if biased else 1.0, 0.0)
             scores = _find_sparsest_vector(matrix, start, subspace_dim, walk_steps)
             order = np.append(given, rank_nodes(sample[others], scores[others]))
-            conductances = sweep(csr, order[:max_com_size], total_volume)[smallest - 1 :]
+            conductances = sweep(csr, order[:max_com_size], total_volume, is_inside)[smallest - 1 :]
             last = find_best_cut(conductances)
             if conductances[last] > conductance * (1 + _ROUND_OFF):
                 break
@@ -115,11 +109,7 @@ def lemon(
                 break
             current = order[: current.size + expand_step]
             progress.advance()
-    groups = Groups.from_sizes([members.size], np.sort(members))
-    found = NodeClustering.from_groups(graph, groups, conductance=conductance)
-    if members.size < min_com_size:
-        found.notes.append(f"The seeds reach only {counted(members.size, 'node')}, fewer than min_com_size.")
-    return found
+    return one_community(graph, members, min_com_size, "com_size", conductance=conductance)
 
 
 def _sample_nodes(csr: Csr, seeds: Ids, size: int, least_size: int) -> Ids:
@@ -140,21 +130,19 @@ def _sample_nodes(csr: Csr, seeds: Ids, size: int, least_size: int) -> Ids:
     return nodes
 
 
-def _normalize_adjacency(csr: Csr, sample: Ids) -> tuple[Any, Floats]:
-    """Return D^-½ (A + I) D^-½ on the sample, and D. The loops of I weigh as much as a mean edge."""
+def _normalize_adjacency(subgraph: Csr) -> tuple[Any, Floats]:
+    """Return D^-½ (A + I) D^-½, and D. The loops of I weigh as much as a mean edge."""
     import scipy.sparse
 
-    subgraph, diagonal = induce_subgraph(csr, sample, borrow_zeros(csr.n_nodes)), np.arange(sample.size)
-    weights = subgraph.arc_weights()
+    weights, diagonal = subgraph.arc_weights(), np.arange(subgraph.n_nodes)
     # The weights are rounded, so that their unit cannot decide a tie.
     rounded = (weights / (weights.mean() if weights.size else 1)).astype(np.float32)
-    weights = np.append(rounded, np.ones(sample.size))
+    weights = np.append(rounded, np.ones(subgraph.n_nodes))
     rows: Array = np.append(subgraph.arc_sources(), diagonal)
     columns: Array = np.append(subgraph.neighbors, diagonal)
     degrees: Array = np.bincount(rows, weights)
-    return scipy.sparse.csr_array(
-        (weights / np.sqrt(degrees[rows] * degrees[columns]), (rows, columns))
-    ), degrees
+    entries = weights / np.sqrt(degrees[rows] * degrees[columns])
+    return scipy.sparse.csr_array((entries, (rows, columns))), degrees
 
 
 def _span_local_spectrum(matrix: Any, start: Floats, n_dimensions: int, n_steps: int) -> Floats:

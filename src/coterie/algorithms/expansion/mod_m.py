@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from coterie.algorithms.expansion.queries import borrowed, one_community
+from coterie.algorithms.expansion.queries import one_community
+from coterie.algorithms.expansion.scratch import borrow
 from coterie.graphs.graph import Graph
 from coterie.kernels.containers.heap import Heap, heap_pop, heap_set
 from coterie.kernels.sets.growing import (
@@ -58,7 +59,7 @@ def mod_m(graph: Graph, query_node: SeedNode) -> NodeClustering:
     [[0, 1, 2, 3, 4, 5]]
     """
     query = np.uint32(graph.nodes.index(query_node))
-    with borrowed(graph, _make_space) as (grown, waiting):
+    with borrow(graph, _make_space) as (grown, waiting):
         size = -1
         while size < 0:
             size, n_inner, n_leaving, holds_query = _search(grown, waiting, query, steps_per_call())

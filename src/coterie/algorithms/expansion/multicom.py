@@ -3,7 +3,8 @@
 import numpy as np
 
 from coterie.algorithms.expansion.dbscan import dbscan
-from coterie.core.arrays import Floats, Ids, Ints
+from coterie.algorithms.expansion.scratch import borrow, make_flags
+from coterie.core.arrays import Flags, Floats, Ids, Ints
 from coterie.graphs.csr import Csr
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
@@ -69,12 +70,12 @@ def multicom(graph: Graph, seed_node: SeedNode, *, max_communities: Count = 6) -
     scorings: list[tuple[Ids, Floats]] = []
     seed_of: dict[tuple[int, ...], int] = {}
     covered = np.empty(0, np.uint32)
-    with Progress("Exploring", max_communities) as progress:
+    with Progress("Exploring", max_communities) as progress, borrow(graph, make_flags) as is_inside:
         while new_seeds:
             for seed in new_seeds[: max_communities - len(scorings)]:
                 if seed not in covered:
                     scorings.append(_score_nodes(csr, seed))
-                    members = np.sort(_find_first_cut(csr, rank_nodes(*scorings[-1]), seed))
+                    members = np.sort(_find_first_cut(csr, rank_nodes(*scorings[-1]), seed, is_inside))
                     seed_of[tuple(members.tolist())] = seed
                     covered = np.union1d(covered, members)
                     progress.advance()
@@ -95,10 +96,10 @@ def _score_nodes(csr: Csr, seed: int) -> tuple[Ids, Floats]:
     return nodes, ranks / np.maximum(degrees, 1)
 
 
-def _find_first_cut(csr: Csr, order: Ids, seed: int) -> Ids:
+def _find_first_cut(csr: Csr, order: Ids, seed: int, is_inside: Flags) -> Ids:
     """Return the first prefix whose conductance the next `_LOOKAHEAD` prefixes do not improve on."""
     order = np.append(np.uint32(seed), order[order != seed])
-    conductances = sweep(csr, order, csr.neighbors.size)
+    conductances = sweep(csr, order, csr.neighbors.size, is_inside)
     records = np.flatnonzero(np.diff(np.minimum.accumulate(conductances), prepend=np.inf))
     lasting = np.diff(records, append=np.inf) > _LOOKAHEAD
     return order[: records[np.argmax(lasting)] + 1]

@@ -7,8 +7,7 @@ import numpy as np
 from annotated_types import Ge, Gt, Le
 
 from coterie.algorithms.expansion.dbscan import dbscan
-from coterie.algorithms.expansion.diffusions import tally_for
-from coterie.algorithms.expansion.queries import borrowed
+from coterie.algorithms.expansion.scratch import borrow, make_tally
 from coterie.core.arrays import Floats, Ids
 from coterie.core.errors import InputError
 from coterie.graphs.graph import Graph, Weight
@@ -96,9 +95,8 @@ def _starting_mass(
 ) -> tuple[Ids, Floats]:
     if given is None or not (given or graph.n_nodes):
         n_starts = min(graph.n_nodes, 1)
-        return np.random.default_rng(seed).choice(graph.n_nodes, n_starts).astype(np.uint32), np.ones(
-            n_starts
-        )
+        starts = np.random.default_rng(seed).choice(graph.n_nodes, n_starts).astype(np.uint32)
+        return starts, np.ones(n_starts)
     if not given:
         raise InputError("init_vector is empty; give at least one node of the graph to start from.")
     starts, firsts = np.unique(graph.nodes.positions(list(given)), return_index=True)
@@ -110,7 +108,7 @@ def _starting_mass(
 def _embed(graph: Graph, nodes: Ids, mass: Floats, n_steps: int) -> tuple[Ids, Floats]:
     """Return the nodes that the walk reaches, in ascending order, and their mass after each step."""
     steps = []
-    with borrowed(graph, tally_for) as tally:
+    with borrow(graph, make_tally) as tally:
         for _ in range(n_steps):
             nodes, mass = step_walk(graph.csr, nodes, mass, tally)
             steps.append((nodes, mass))

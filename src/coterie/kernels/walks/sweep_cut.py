@@ -4,7 +4,6 @@ import numpy as np
 
 from coterie.core.arrays import Array, Flags, Floats, Ids, frozen
 from coterie.graphs.csr import Csr, arc_range
-from coterie.kernels.containers.zeros import borrow_zeros
 from coterie.runtime.jit import inline, tight_kernel
 
 # In a graph without structure, half of the edges of half of the nodes leave them. With this value, the
@@ -24,9 +23,12 @@ def rank_nodes(nodes: Array, scores: Array) -> Ids:
     return keys.astype(np.uint32)
 
 
-def sweep(csr: Csr, order: Ids, total_volume: float) -> Floats:
-    """Return the conductance of each prefix of `order`, in time proportional to the volume of `order`."""
-    conductances, is_inside = np.empty(order.size), borrow_zeros(csr.n_nodes).view(np.bool_)
+def sweep(csr: Csr, order: Ids, total_volume: float, is_inside: Flags) -> Floats:
+    """Return the conductance of each prefix of `order`, in time proportional to the volume of `order`.
+
+    `is_inside` is scratch space with one false flag per node, and is left as it was.
+    """
+    conductances = np.empty(order.size)
     _sweep(csr, frozen(order, np.uint32), float(total_volume), is_inside, conductances)
     return conductances
 
