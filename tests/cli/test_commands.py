@@ -129,6 +129,9 @@ def test_help_shows_the_flags_of_the_chosen_method(run, received):
         ("detect edges.csv -a probe -k 5", 130, "Interrupted"),
         ("detect edges.csv --output-format png", 1, "format 'png'"),
         ("detect old.csv", 1, "would replace the input"),
+        ("build edges.csv", 2, "for 'KIND': 'edges.csv' is not one of 'neighbors'"),
+        ("build", 2, "Choose from: neighbors, correlation"),
+        ("detect edges.csv --seed x", 2, "'--seed': it must be a whole number.$"),
         ("detcet edges.csv", 1, "did you mean 'detect'"),
     ],
 )
@@ -188,11 +191,6 @@ def test_every_method_has_its_flags(run, name, monkeypatch):
     assert status == 0
     for parameter in registry.find_method(name).parameters:
         assert f"-{parameter.replace('_', '-')} " in out
-
-
-@pytest.mark.parametrize("name", registry.method_names())
-def test_warm_up_can_call_every_method(run, name):
-    assert run("warm-up", name).status == 0
 
 
 def test_version(run):

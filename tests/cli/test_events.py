@@ -46,7 +46,7 @@ def test_a_life_cycle_a_picture_and_the_history_are_written(run):
     [
         (["--picture", "flows.pgn"], "names no picture format"),
         (["--history", "edges.csv"], "would replace the input"),
-        (["-o", "a.csv", "--history", "./a.csv"], "a file of their own"),
+        (["-o", "a.csv", "--history", "./a.csv"], "a file of its own"),
         (["--threshold", "0.2"], "--rule greene"),
         (["-a", "tiles", "--obs", "1d"], "only one"),
         (["-a", "bipartite_leiden"], "needs sides"),

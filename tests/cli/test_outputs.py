@@ -41,6 +41,55 @@ def test_a_value_that_would_be_dropped_is_refused(run, ring, arguments, message)
     assert (bool(outcome.status), message in outcome.err, os.listdir()) == (True, True, [ring])
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"{name} ring.csv --initial-membership kept.csv -o kept.csv"
+            for name in ("detect", "describe", "assess", "sweep", "consensus")
+        ),
+        "plot ring.csv --fixed kept.png -o kept.png",
+        "report ring.csv --fixed kept.html -o kept.html",
+        "events ring.csv -a leiden --fixed kept.csv --history kept.csv",
+        "events ring.csv --nodes kept.png --picture kept.png",
+        "update old.json ring.csv --nodes kept.csv -o new.json --changes kept.csv",
+        "update kept.csv ring.csv -o new.json --changes kept.csv",
+        "build backbone ring.csv --nodes kept.csv -o kept.csv",
+        "convert ring.csv kept.coterie --nodes kept.coterie",
+        "hierarchy ring.csv --nodes kept.csv -o ./kept.csv",
+        "evaluate ring.csv kept.csv -o kept.csv",
+        "compare ring.csv ring.csv --graph kept.csv -o kept.csv",
+    ],
+)
+def test_no_input_is_replaced(run, ring, line):
+    kept = Path(line.split()[-1])
+    kept.write_text("node,community\n0,0\n")
+    assert "would replace the input" in run(*line.split()).err
+    assert kept.read_text() == "node,community\n0,0\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evaluate ring.csv a.csv --json -o -",
+        "describe ring.csv --json -o -",
+        "update a.json ring.csv --changes -",
+        "update a.json ring.csv -o b.csv --changes ./b.csv",
+    ],
+)
+def test_two_outputs_do_not_share_a_place(run, ring, line):
+    assert "Two outputs would go to" in run(*line.split()).err
+
+
+@pytest.mark.parametrize(
+    "line", ["describe -o a.xlsx", "plot -o a.svg --kind adjacency", "report -o a.html --no-assess"]
+)
+def test_a_quiet_command_shows_only_its_notes(run, line):
+    Path("twice.csv").write_text("source,target\na,b\nb,c\na,b\n")
+    status, out, err = run(*line.split(), "twice.csv", "-q")
+    assert (status, out, [each[:6] for each in err.splitlines()]) == (0, "", ["Note: "])
+
+
 @pytest.mark.parametrize("arguments", [["detect", "ring.csv"], ["algorithms"]])
 def test_a_short_write_to_standard_output_is_an_error(run, ring, arguments):
     assert run(*arguments).status == 0  # This compiles, which the limit below would not let it keep.

@@ -37,7 +37,7 @@ def test_detect_prints_only_json(run):
     assert (told["n_communities"], told["verdict"], told["written"]) == (2, None, [])
     assert told["quality"] == pytest.approx(1 - (3 / 4) ** 2 - (1 / 4) ** 2)
     assert run("detect", "edges.csv").err == f"{told['summary']}\nNote: {told['notes'][0]}\n"
-    assert "give one of them" in run("detect", "edges.csv", "--json", "-o", "-").err
+    assert "Two outputs would go to standard output" in run("detect", "edges.csv", "--json", "-o", "-").err
 
 
 def test_one_run_replaces_its_state_and_writes_the_table(run, state):

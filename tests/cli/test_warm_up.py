@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from coterie.registry.methods import all_methods
+
 # In a new process, a kernel has a signature only once it has been compiled or loaded.
 SCRIPT = """
 import io, sys
@@ -34,3 +36,4 @@ print(len(before) > 100, sorted(compiled() - before))
 def test_after_warming_up_everyday_work_compiles_nothing():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.stdout == "True []\n", done.stderr
+    assert f"{sum(method.built_in for method in all_methods())} methods and all the rest ready" in done.stderr

@@ -16,7 +16,7 @@ import coterie
 from coterie.cli import commands
 from coterie.cli.flags import CommandWithoutRepeats, with_groups_spread
 from coterie.cli.memory_guard import start_memory_guard
-from coterie.cli.messages import advice_of, say
+from coterie.cli.messages import advice_of, say, usage_advice
 from coterie.core.errors import InputError, suggest
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = _application(arguments)(arguments, prog_name="coterie", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
-        say(f"coterie: {error.format_message()}")
+        say(f"coterie: {usage_advice(error)}")
         status = _MISUSED
     except BrokenPipeError:  # The reader has what it wants, as `head` does, so nothing is said.
         status = _FAILED

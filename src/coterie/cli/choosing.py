@@ -76,11 +76,6 @@ class Choice(FlagGroup):
     def is_made(self) -> bool:
         return bool(self.name or self.plain or self.texts)
 
-    @property
-    def files(self) -> list[str]:
-        """The values that may name files, which an output must not replace."""
-        return list(self.texts.values())
-
     def read(self, file: str | list[str], reading: Reading) -> tuple["Graph", dict[str, Any]]:
         """Return the graph, and the method's arguments."""
         if reading.weight is not None and not self.method.weighted:

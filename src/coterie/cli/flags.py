@@ -4,24 +4,27 @@ import functools
 import inspect
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from contextvars import ContextVar
-from itertools import chain
 from typing import Annotated, Any, Self, TypeAlias
 
 import typer
 from typer.core import TyperCommand
 
+from coterie.cli.files import Use, check_outputs, files_with
 from coterie.runtime.threads import allowing_threads
 
 Command: TypeAlias = Callable[..., None]
-
-# The inputs that the running command's groups of flags name, which no output may replace.
-FILES_IN_FLAGS: ContextVar[tuple[str, ...]] = ContextVar("files_in_flags", default=())
 
 SeedFlag: TypeAlias = Annotated[int, typer.Option(metavar="N", help="Fixes the random choices.")]
 ThreadsFlag: TypeAlias = Annotated[
     int | None, typer.Option(metavar="N", help="The result does not depend on it.", show_default="all cores")
 ]
+QuietFlag: TypeAlias = Annotated[
+    bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")
+]
+
+
+def output_flag(help: str, default: str | bool = False) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=help, show_default=default)
 
 
 class CommandWithoutRepeats(TyperCommand):
@@ -47,14 +50,12 @@ class FlagGroup:
     def of(cls, **values: Any) -> Self:
         return cls(**values)
 
-    @property
-    def files(self) -> list[str]:
-        """The values that may name input files."""
-        return []
-
 
 def with_groups_spread(command: Command, line: Sequence[str]) -> Command:
-    """Return the command as Typer takes it, with the flags of each group in the group's place."""
+    """Return the command as Typer takes it, with the flags of each group in the group's place.
+
+    It checks the files of all flags against each other before any work is done.
+    """
     declared = inspect.signature(command).parameters
     groups: dict[str, list[inspect.Parameter]] = {}
     parameters: list[inspect.Parameter] = []
@@ -65,16 +66,13 @@ def with_groups_spread(command: Command, line: Sequence[str]) -> Command:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
+        check_outputs(files_with(Use.WRITE, parameters, values), files_with(Use.READ, parameters, values))
         gathered = {
             name: declared[name].annotation.of(**{flag.name: values.pop(flag.name) for flag in flags})
             for name, flags in groups.items()
         }
-        token = FILES_IN_FLAGS.set(tuple(chain.from_iterable(each.files for each in gathered.values())))
-        try:
-            with allowing_threads(values.get("threads")):
-                command(**values, **gathered)
-        finally:
-            FILES_IN_FLAGS.reset(token)
+        with allowing_threads(values.get("threads")):
+            command(**values, **gathered)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}

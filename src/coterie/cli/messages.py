@@ -1,9 +1,12 @@
 """What a command says to a person."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TextIO
+
+from typer import TyperException
 
 from coterie.core.errors import InputError
 from coterie.core.remedies import FILE_WITHOUT_OPTIONS, as_flag, options_in, respelled
@@ -16,6 +19,14 @@ class _WordedError(InputError):
 def advice_of(error: Exception) -> str:
     """Word an error with flags in place of Python's options."""
     return str(error) if isinstance(error, _WordedError) else respelled(str(error), as_flag)
+
+
+def usage_advice(error: TyperException) -> str:
+    """Word an error in the command line as one sentence, without the phrases of Typer's validator."""
+    text = re.sub(r"\n\s*", " ", error.format_message()).replace(": Value error, ", ": ", 1)
+    text = re.sub(r": Input should (be a) valid (\w+),.*", r": it must \1 \2", text, count=1)
+    text = text.replace(": Input should ", ": it must ", 1).replace("be a integer", "be a whole number")
+    return text if text.endswith((".", "?", ")")) else f"{text}."
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from coterie.cli.files import Use
 from coterie.cli.node_values import node_parameters
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def _flag(parameter: "Parameter", method: "Method", clashes: bool) -> inspect.Pa
         PREFIX + parameter.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=inspect.Parameter.empty if parameter.required else None,
-        annotation=Annotated[(bool if is_switch else str) | None, option],
+        annotation=Annotated[(bool if is_switch else str) | None, option, Use.READ if form else None],
     )
 
 

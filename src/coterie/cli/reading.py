@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 import typer
 
 import coterie
+from coterie.cli.files import Use
 from coterie.cli.flags import FlagGroup
 from coterie.cli.messages import other_file
 from coterie.core.errors import InputError
@@ -18,12 +19,14 @@ if TYPE_CHECKING:
 
 GraphFile: TypeAlias = Annotated[
     str,
+    Use.READ,
     typer.Argument(
         metavar="FILE", help="An edge list, matrix, workbook or graph file; - for standard input."
     ),
 ]
 GraphFiles: TypeAlias = Annotated[
     list[str],
+    Use.READ,
     typer.Argument(
         metavar="FILE...",
         help="An edge list, matrix, workbook or graph file; - for standard input. "
@@ -32,6 +35,7 @@ GraphFiles: TypeAlias = Annotated[
 ]
 EarlierResult: TypeAlias = Annotated[
     str | None,
+    Use.READ,
     typer.Argument(metavar="[CLUSTERING]", help="An earlier result; without one, the method runs now."),
 ]
 
@@ -79,7 +83,9 @@ class Reading(FlagGroup):
         bool, _option("--verbatim", "Keep labels as written: NA is a name, 2.0 is not 2.")
     ] = False
     nodes: Annotated[
-        str | None, _of_nodes("--nodes", "A table with one row per node, and its attributes.", "FILE")
+        str | None,
+        Use.READ,
+        _of_nodes("--nodes", "A table with one row per node, and its attributes.", "FILE"),
     ] = None
     no_nodes: Annotated[bool, _of_nodes("--no-nodes", "Leave out a workbook's sheet of nodes.")] = False
     name: Annotated[str | None, _of_nodes("--name", "The column to show in place of ids.", "COLUMN")] = None
@@ -98,10 +104,6 @@ class Reading(FlagGroup):
         _of_nodes("--nodes-comments/--no-nodes-comments", "Whether lines with # or % are skipped."),
     ] = None
     nodes_encoding: Annotated[str | None, _of_nodes("--nodes-encoding", "If not UTF-8.", "NAME")] = None
-
-    @property
-    def files(self) -> list[str]:
-        return [] if self.nodes is None else [self.nodes]
 
     def graph(self, path: str | list[str]) -> "Graph":
         """Read a file. The graph is weighted as asked, so later calls need no `weight`."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from coterie.cli.files import Use
 from coterie.cli.messages import say, say_notes
 from coterie.cli.writing import TableOutput
 
@@ -20,7 +21,7 @@ Scores: TypeAlias = Annotated[
         "--score", "-s", metavar="NAME", help="Compute only this score, however long; may be repeated."
     ),
 ]
-AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
+AsJson: TypeAlias = Annotated[bool, Use.WRITE, typer.Option("--json", help="Print JSON in place of a table.")]
 
 
 def show(report: "Report", communities: "pl.DataFrame | None", as_json: bool, output: TableOutput) -> None:
@@ -29,7 +30,7 @@ def show(report: "Report", communities: "pl.DataFrame | None", as_json: bool, ou
 
     table = report.to_frame() if communities is None else communities
     notes = output.write(table)
-    if as_json and not output.takes_stdout:
+    if as_json:
         rows = {} if communities is None else {"communities": communities.to_dicts()}
         print(json.dumps(report.to_dict() | rows, indent=2))
     else:

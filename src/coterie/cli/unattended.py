@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from coterie.cli.files import Use
 from coterie.cli.flags import FlagGroup
 from coterie.cli.messages import say
-from coterie.core.errors import InputError
+from coterie.cli.writing import ResultOutput, summarize
 from coterie.core.remedies import as_flag, respelled
 
 if TYPE_CHECKING:
     from coterie.cli.reading import Reading
-    from coterie.cli.writing import ResultOutput
     from coterie.ensemble.assessment.verdict import Assessment
     from coterie.graphs.graph import Graph
 
@@ -34,6 +34,7 @@ class Unattended(FlagGroup):
 
     as_json: Annotated[
         bool,
+        Use.WRITE,
         typer.Option("--json", help="Print the summary, notes and verdict as JSON.", rich_help_panel=_PANEL),
     ] = False
     fail_on: Annotated[
@@ -93,10 +94,6 @@ class UnattendedDetection(Unattended):
         ),
     ] = False
 
-    def check(self, output: "ResultOutput") -> None:
-        if self.as_json and "-" in (output.output or ()):
-            raise InputError("--json and -o - both write to standard output; give one of them.")
-
     def assessment_of(
         self, found: Any, graph: "Graph", seed: int, threads: int | None
     ) -> "Assessment | None":
@@ -111,7 +108,7 @@ class UnattendedDetection(Unattended):
         found: Any,
         graph: "Graph",
         assessment: "Assessment | None",
-        output: "ResultOutput",
+        output: ResultOutput,
         reading: "Reading",
         **further_facts: Any,
     ) -> None:
@@ -122,7 +119,7 @@ class UnattendedDetection(Unattended):
             facts = _facts_of(found, graph, assessment) | {"written": places} | further_facts
             self.print_json(facts, assessment)
         else:
-            output.summarize(found)
+            summarize(found, output.quiet)
             if assessment is not None:
                 say(repr(assessment))
         self.exit_on(assessment, ", and nothing was written")

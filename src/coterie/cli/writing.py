@@ -1,8 +1,6 @@
-"""Where a command writes. Each place is checked before the work is done."""
+"""Where a command writes. Each format is checked before the work is done."""
 
-import os
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from coterie.cli.flags import FILES_IN_FLAGS, FlagGroup
+from coterie.cli.files import Use, check_outputs, is_same_file
+from coterie.cli.flags import FlagGroup, QuietFlag, output_flag
 from coterie.cli.messages import say, say_notes
 from coterie.core.errors import InputError
 
@@ -22,31 +21,11 @@ if TYPE_CHECKING:
 _BINARY_FORMATS = ("parquet", "xlsx")
 
 
-def check_output(output: str, *inputs: str | None) -> None:
-    """Refuse an output that cannot be written, or that would replace one of the inputs."""
-    from coterie.readwrite.folders import files_of
-
-    if output == "-":
-        return
-    path = Path(os.path.realpath(os.path.expanduser(output)))
-    if output.endswith(("/", os.sep)) or path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {output!r}; name a file in a folder that exists.")
-    if os.path.exists(output) and not path.is_file():  # A pipe or a device.
-        return
-    if not all(os.access(each, os.W_OK) for each in (path.parent, path) if each.exists()):
-        raise InputError(f"Cannot write {output!r}: it or its folder is read-only; choose another place.")
-    named = [given for given in (*inputs, *FILES_IN_FLAGS.get()) if given is not None]
-    if path.exists() and any(_is_same_file(path, file) for given in named for file in files_of(given)):
-        raise InputError(f"Writing {output!r} would replace the input; choose another name.")
-    for folder in filter(os.path.isdir, map(os.path.expanduser, named)):
-        if path.is_relative_to(os.path.realpath(folder)):
-            raise InputError(f"{output!r} would be read as a part of {folder!r}; write it somewhere else.")
-
-
-def _is_same_file(path: Path, given: str) -> bool:
-    with suppress(OSError):  # One of them is no file.
-        return os.path.samestat(path.stat(), os.stat(0 if given == "-" else os.path.expanduser(given)))
-    return False
+def summarize(found: Any, quiet: bool) -> None:
+    if quiet:
+        say_notes(found.notes)
+    else:
+        say(found.summary())
 
 
 @dataclass(frozen=True)
@@ -55,45 +34,42 @@ class ResultOutput(FlagGroup):
 
     output: Annotated[
         list[str] | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .csv, .tsv, .json, .parquet, .xlsx, .graphml or .gexf file; may be repeated.",
-            show_default="standard output",
+        Use.WRITE,
+        output_flag(
+            "A .csv, .tsv, .json, .parquet, .xlsx, .graphml or .gexf file; may be repeated.",
+            "standard output",
         ),
     ] = None
     output_format: Annotated[
         str | None, typer.Option(metavar="NAME", help="In place of what the extension says.")
     ] = None
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only the notes, not the summary.")] = (
-        False
-    )
+    quiet: QuietFlag = False
+
+    def __post_init__(self) -> None:
+        if self.output_format is not None and len(self.places) > 1:
+            raise InputError("--output-format is for one output; give each of several its extension.")
+        for place in self.places:
+            format = self._format_of(place)
+            if place == "-" and format in _BINARY_FORMATS and sys.stdout.isatty():
+                raise InputError(f"{format} is not text; write it to a file with -o.")
 
     @property
     def places(self) -> list[str]:
         return list(dict.fromkeys(self.output or ["-"]))
 
-    def check(self, *inputs: str | None, state: str | None = None) -> None:
-        """Refuse a place that cannot be written. JSON may replace the earlier result `state`."""
-        if self.output_format is not None and len(self.places) > 1:
-            raise InputError("--output-format is for one output; give each of several its extension.")
-        for place in self.places:
-            check_output(place, *inputs)
-            format = self._format_of(place)
-            if format != "json" or state == "-":
-                check_output(place, state)
-            if place == "-" and format in _BINARY_FORMATS and sys.stdout.isatty():
-                raise InputError(f"{format} is not text; write it to a file with -o.")
+    def check_state(self, state: str) -> None:
+        """Let only JSON replace the file of an earlier result."""
+        others = [place for place in self.places if self._format_of(place) != "json" or state == "-"]
+        check_outputs(others, [state])
 
     def replaces(self, file: str) -> bool:
         """Tell whether one of the places is this file."""
-        return any(_is_same_file(Path(place).expanduser(), file) for place in self.places if place != "-")
+        return any(is_same_file(Path(place).expanduser(), file) for place in self.places if place != "-")
 
     def write(self, found: Any, reading: "Reading") -> None:
         """Write a result to all places, and summarize it."""
         self.save(found, reading, self.places)
-        self.summarize(found)
+        summarize(found, self.quiet)
 
     def save(self, found: Any, reading: "Reading", places: list[str]) -> None:
         """Write a result with a record of how its graph was read.
@@ -109,12 +85,6 @@ class ResultOutput(FlagGroup):
         notes = [write_clustering(found, place, format=self.output_format) for place in ordered]
         found.notes += dict.fromkeys(chain.from_iterable(notes))
 
-    def summarize(self, found: Any) -> None:
-        if self.quiet:
-            say_notes(found.notes)
-        else:
-            say(found.summary())
-
     def _format_of(self, place: str) -> str:
         from coterie.readwrite.clusterings import OUTPUT_FORMATS
         from coterie.readwrite.output import output_format
@@ -127,11 +97,15 @@ class TableOutput(FlagGroup):
     """Where a table goes, if anywhere."""
 
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Also write the table, as csv, tsv, parquet or xlsx."
-        ),
+        str | None, Use.WRITE, output_flag("Also write the table, as csv, tsv, parquet or xlsx.")
     ] = None
+
+    def __post_init__(self) -> None:
+        if self.output is not None:
+            from coterie.readwrite.output import output_format
+            from coterie.readwrite.result_formats.table_output import TABLE_FORMATS
+
+            output_format(self.output, None, TABLE_FORMATS)
 
     @property
     def takes_stdout(self) -> bool:
@@ -140,14 +114,6 @@ class TableOutput(FlagGroup):
     @property
     def stream_for_text(self) -> TextIO:
         return sys.stderr if self.takes_stdout else sys.stdout
-
-    def check(self, *inputs: str | None) -> None:
-        if self.output is not None:
-            from coterie.readwrite.output import output_format
-            from coterie.readwrite.result_formats.table_output import TABLE_FORMATS
-
-            check_output(self.output, *inputs)
-            output_format(self.output, None, TABLE_FORMATS)
 
     def write(self, table: "pl.DataFrame") -> list[str]:
         """Write the table, and return notes on what had to change."""

@@ -46,7 +46,6 @@ def assess(
     from coterie.execution.reruns import method_of
 
     memberships.require_file(clustering)
-    output.check(file, clustering, *choice.files)
     with job.logging_steps():
         graph, arguments = choice.read(file, reading)
         method = choice.method
@@ -64,7 +63,7 @@ def assess(
     trust.notes[:0] = found.notes
     table = trust.to_frame()
     trust.notes.extend(output.write(table))
-    if job.as_json and not output.takes_stdout:
+    if job.as_json:
         job.print_json(trust.to_dict() | {"summary": summary_without_notes(found)}, trust)
     else:
         say(repr(trust), output.stream_for_text)

@@ -5,17 +5,22 @@ from typing import Annotated
 
 import typer
 
+from coterie.cli.files import Use, check_outputs
 from coterie.cli.messages import other_file, say, say_notes
-from coterie.cli.writing import TableOutput, check_output
+from coterie.cli.writing import TableOutput
 from coterie.core.errors import InputError
 
 
 def benchmark(
-    study: Annotated[str, typer.Argument(metavar="STUDY", help="A TOML file of methods, graphs and scores.")],
+    study: Annotated[
+        str, Use.READ, typer.Argument(metavar="STUDY", help="A TOML file of methods, graphs and scores.")
+    ],
     *,
     output: TableOutput,
     ranks: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the ranks by the first score, as .md or .tex.")
+        str | None,
+        Use.WRITE,
+        typer.Option(metavar="FILE", help="Write the ranks by the first score, as .md or .tex."),
     ] = None,
     store: Annotated[
         str | None,
@@ -37,11 +42,9 @@ def benchmark(
     from coterie.execution.running import check_address
 
     file = StudyFile(study)
-    output.check(study, *file.inputs)
-    if ranks is not None:
-        check_output(ranks, study, *file.inputs)
-        if Path(ranks).suffix not in (".md", ".tex"):
-            raise InputError(f"Cannot write ranks to {ranks!r}; name a file that ends in .md or .tex.")
+    check_outputs([output.output, ranks], file.inputs)
+    if ranks is not None and Path(ranks).suffix not in (".md", ".tex"):
+        raise InputError(f"Cannot write ranks to {ranks!r}; name a file that ends in .md or .tex.")
     if scheduler is not None:
         check_address(scheduler)
     with other_file():  # Its reading options are in the study.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
-from coterie.cli.flags import FlagGroup
+from coterie.cli.files import Use
+from coterie.cli.flags import FlagGroup, output_flag
 from coterie.cli.messages import say, say_notes
 from coterie.cli.reading import Reading
-from coterie.cli.writing import check_output
 from coterie.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -88,21 +88,18 @@ class Settings(FlagGroup):
 def build(
     what: Annotated[
         Literal["neighbors", "correlation", "projection", "backbone"],
-        typer.Argument(help="With --help after it, its own flags are shown."),
+        typer.Argument(metavar="KIND", help="With --help after it, its own flags are shown."),
     ],
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A table, an .npy array, or for a backbone a graph.")
+        str,
+        Use.READ,
+        typer.Argument(metavar="FILE", help="A table, an .npy array, or for a backbone a graph."),
     ],
     *,
     output: Annotated[
         str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .coterie file, or the edges as csv, tsv, parquet or xlsx.",
-            show_default="standard output",
-        ),
+        Use.WRITE,
+        output_flag("A .coterie file, or the edges as csv, tsv, parquet or xlsx.", "standard output"),
     ] = "-",
     settings: Settings,
 ) -> None:
@@ -111,7 +108,6 @@ def build(
     from coterie.readwrite.output import output_format
     from coterie.readwrite.result_formats.table_output import TABLE_FORMATS, write_table
 
-    check_output(output, file)
     is_saved_whole = output_format(output, None, [*TABLE_FORMATS, "coterie"]) == "coterie"
     options = dict(settings.given)
     wants_verdict = options.pop("assess", False)
@@ -137,8 +133,7 @@ def build(
     elif what == "projection":
         notes.append(
             "Even a random table has a projection with communities, and `coterie assess` cannot see "
-            "the table "
-            "behind these edges; test them here, with --assess."
+            "the table behind these edges; test them here, with --assess."
         )
     say_notes(notes)
 

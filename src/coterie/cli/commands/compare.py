@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coterie.cli.files import Use
 from coterie.cli.messages import other_file
 from coterie.cli.reading import Memberships, Reading
 from coterie.cli.scoring import AsJson, Scores, show
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
 
 
 def compare(
-    first: Annotated[str, typer.Argument(metavar="FIRST", help="A result.")],
+    first: Annotated[str, Use.READ, typer.Argument(metavar="FIRST", help="A result.")],
     second: Annotated[
         str,
+        Use.READ,
         typer.Argument(
             metavar="SECOND", help="Another result, or the ground truth; --node and the like describe it."
         ),
@@ -34,6 +36,7 @@ def compare(
     output: TableOutput,
     graph_file: Annotated[
         str | None,
+        Use.READ,
         typer.Option("--graph", metavar="FILE", help="The graph, for a file of one label per node."),
     ] = None,
     memberships: Memberships,
@@ -47,7 +50,6 @@ def compare(
             "The flags that read a graph are for the file of --graph; "
             "for the second file, use --communities-format and the like."
         )
-    output.check(first, second, graph_file)
     graph = None if graph_file is None else reading.graph(graph_file)
     with other_file({"drop_unknown": "drop_unknown"}):
         found = readwrite.read_clustering(first, graph, drop_unknown=memberships.drop_unknown)

@@ -23,7 +23,6 @@ def consensus(
     """Find the communities that many runs agree on, with each node's confidence."""
     from coterie import ensemble
 
-    output.check(file, *choice.files)
     graph, arguments = choice.read(file, reading)
     found = ensemble.consensus(graph, choice.method, runs, seed=seed, threads=threads, **arguments)
     output.write(found, reading)

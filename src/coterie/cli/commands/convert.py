@@ -2,23 +2,19 @@
 
 from typing import Annotated
 
-import typer
-
-from coterie.cli.flags import ThreadsFlag
+from coterie.cli.files import Use, check_outputs
+from coterie.cli.flags import ThreadsFlag, output_flag
 from coterie.cli.messages import say, say_notes
 from coterie.cli.reading import GraphFiles, Reading
-from coterie.cli.writing import check_output
 from coterie.core.errors import InputError, counted
-
-_Output = typer.Option(
-    "--output", "-o", metavar="FILE", help="The .coterie file; or name it last, without -o."
-)
 
 
 def convert(
     files: GraphFiles,
     *,
-    output: Annotated[str | None, _Output] = None,
+    output: Annotated[
+        str | None, Use.WRITE, output_flag("The .coterie file; or name it last, without -o.")
+    ] = None,
     threads: ThreadsFlag = None,
     reading: Reading,
 ) -> None:
@@ -29,8 +25,8 @@ def convert(
         *files, output = files
         if not files:
             raise InputError(f"Name the file to write, such as -o graph{SUFFIX}.")
+        check_outputs([output], [*files, reading.nodes])
     check_name(output)
-    check_output(output, *files)
     graph = reading.graph(files)
     graph.save(output)
     say(f"Saved {counted(graph.n_nodes, 'node')} and {counted(graph.n_edges, 'edge')} to {output}.")

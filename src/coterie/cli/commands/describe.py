@@ -7,7 +7,7 @@ import typer
 
 from coterie.cli.attributes import Attributes
 from coterie.cli.choosing import Choice, given_or_found, refuse_both
-from coterie.cli.flags import SeedFlag, ThreadsFlag
+from coterie.cli.flags import QuietFlag, SeedFlag, ThreadsFlag
 from coterie.cli.messages import say, say_notes
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading
 from coterie.cli.scoring import AsJson
@@ -32,6 +32,7 @@ def describe(
     top: Annotated[int, typer.Option(metavar="N", help="How many communities to print.")] = 10,
     cite: Annotated[bool, typer.Option("--cite", help="Also print a methods paragraph and BibTeX.")] = False,
     as_json: AsJson = False,
+    quiet: QuietFlag = False,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
     attributes: Attributes,
@@ -43,14 +44,15 @@ def describe(
     refuse_both(clustering, memberships, choice)
     if table is not None and output.output is None:
         raise InputError("--table chooses what -o writes; add -o FILE, or -o - for standard output.")
-    if as_json and output.takes_stdout:
-        raise InputError("--json and -o - both write to standard output; give one of them.")
-    output.check(file, clustering)
     found = given_or_found(file, clustering, memberships, reading, choice, seed, threads)
     told = found.describe(**attributes.options(), fdr=fdr)
     notes = [] if output.output is None else told.write(output.output, table=table)
     if as_json:
         print(json.dumps(told.to_dict() | ({"citation": vars(found.cite())} if cite else {}), indent=2))
-    else:
+    elif not quiet:
         say(told.summary(top) + (f"\n\n{found.cite()}" if cite else ""), output.stream_for_text)
+    else:
+        notes = told.notes + notes
+        if cite:
+            say(str(found.cite()), output.stream_for_text)
     say_notes([*found.notes, *notes])

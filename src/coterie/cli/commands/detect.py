@@ -18,8 +18,6 @@ def detect(
     choice: Choice,
 ) -> None:
     """Find communities. The result goes to standard output or a file, and a summary to standard error."""
-    output.check(*files, *choice.files)
-    job.check(output)
     with job.logging_steps():
         graph, arguments = choice.read(files, reading)
         found = choice.method(graph, seed=seed, threads=threads, **arguments)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from coterie.cli.files import Use
 from coterie.cli.flags import ThreadsFlag
 from coterie.cli.reading import GraphFile, Memberships, Reading
 from coterie.cli.scoring import AsJson, Scores, show
@@ -12,7 +13,9 @@ from coterie.cli.writing import TableOutput
 
 def evaluate(
     file: GraphFile,
-    clustering: Annotated[str, typer.Argument(metavar="CLUSTERING", help="A result or a ground truth.")],
+    clustering: Annotated[
+        str, Use.READ, typer.Argument(metavar="CLUSTERING", help="A result or a ground truth.")
+    ],
     *,
     per_community: Annotated[
         bool, typer.Option("--per-community", help="Give one row per community.")
@@ -27,7 +30,6 @@ def evaluate(
     """Score a clustering on its graph, by every measure that is valid for it."""
     from coterie import evaluation
 
-    output.check(file, clustering)
     graph = reading.graph(file)
     found = memberships.read(clustering, graph)
     report = evaluation.evaluate(graph, found, scores=scores or None, threads=threads)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import typer
 
 from coterie.cli.choosing import Choice
-from coterie.cli.flags import SeedFlag, ThreadsFlag
+from coterie.cli.files import Use
+from coterie.cli.flags import SeedFlag, ThreadsFlag, output_flag
 from coterie.cli.messages import say, say_notes
 from coterie.cli.method_flags import value_of
 from coterie.cli.reading import GraphFile, Reading
-from coterie.cli.writing import TableOutput, check_output
+from coterie.cli.writing import TableOutput
 from coterie.core.errors import InputError, counted
 
 if TYPE_CHECKING:
@@ -61,20 +62,15 @@ def events(
         typer.Option(min=0, max=1, metavar="NUMBER", help="For greene and asur.", show_default="0.5"),
     ] = None,
     output: Annotated[
-        str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The table of events, as csv, tsv, parquet or xlsx.",
-            show_default="standard output",
-        ),
+        str, Use.WRITE, output_flag("The table of events, as csv, tsv, parquet or xlsx.", "standard output")
     ] = "-",
     picture: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also draw the flows, as png, svg or pdf.")
+        str | None, Use.WRITE, typer.Option(metavar="FILE", help="Also draw the flows, as png, svg or pdf.")
     ] = None,
     history: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write the communities, as json or as a table.")
+        str | None,
+        Use.WRITE,
+        typer.Option(metavar="FILE", help="Also write the communities, as json or as a table."),
     ] = None,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
@@ -87,8 +83,7 @@ def events(
     if threshold is not None and rule not in ("greene", "asur"):
         raise InputError("--threshold is for --rule greene and --rule asur; leave it out.")
     table_output = TableOutput(output)
-    table_output.check(file, *choice.files)
-    _check_other_outputs(output, picture, history, [file, *choice.files])
+    _check_formats(picture, history)
     graph, arguments = choice.read(file, reading)
     found = _follow(graph, choice.method, window, {"seed": seed, "threads": threads, **arguments})
     table = _list_events(found, rule, min_size, threshold)
@@ -103,17 +98,10 @@ def events(
         found.plot(min_size=min_size, path=picture)
 
 
-def _check_other_outputs(output: str, picture: str | None, history: str | None, inputs: list[str]) -> None:
-    from os.path import expanduser, realpath
-
+def _check_formats(picture: str | None, history: str | None) -> None:
     from coterie.readwrite.clusterings import OUTPUT_FORMATS
     from coterie.readwrite.output import output_format
 
-    places = [place for place in (output, picture, history) if place is not None]
-    if len({realpath(expanduser(place)) for place in places}) < len(places):
-        raise InputError("The events, the picture and the history each need a file of their own.")
-    for place in places[1:]:
-        check_output(place, *inputs)
     if history is not None:
         output_format(history, None, OUTPUT_FORMATS)
     if picture is not None:

@@ -28,7 +28,6 @@ def hierarchy(
     """Find communities inside communities, down to a size. Write JSON to `update` them later."""
     from coterie import ensemble
 
-    output.check(file)
     graph = reading.graph(file)
     found = ensemble.hierarchy(graph, max_size, soft=soft, resolution=resolution, seed=seed, threads=threads)
     output.write(found, reading)

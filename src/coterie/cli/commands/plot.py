@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from coterie.cli.choosing import Choice, given_or_found, refuse_both
-from coterie.cli.flags import SeedFlag, ThreadsFlag
-from coterie.cli.messages import say
+from coterie.cli.files import Use
+from coterie.cli.flags import QuietFlag, SeedFlag, ThreadsFlag, output_flag
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading
-from coterie.cli.writing import check_output
+from coterie.cli.writing import summarize
 from coterie.core.errors import InputError
 
 _PLOTS = {
@@ -23,7 +23,7 @@ def plot(
     file: GraphFile,
     clustering: EarlierResult = None,
     *,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="A .png, .pdf or .svg file.")],
+    output: Annotated[str, Use.WRITE, output_flag("A .png, .pdf or .svg file.")],
     kind: Annotated[
         Literal["network", "outlines", "communities", "adjacency"], typer.Option(help="What to draw.")
     ] = "network",
@@ -43,6 +43,7 @@ def plot(
         tuple[float, float] | None,
         typer.Option(metavar="WIDTH HEIGHT", help="In inches.", show_default=False),
     ] = None,
+    quiet: QuietFlag = False,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
     memberships: Memberships,
@@ -54,7 +55,6 @@ def plot(
     from coterie.viz.canvas import picture_format
 
     refuse_both(clustering, memberships, choice)
-    check_output(output, file, clustering)
     picture_format(output)
     namings = [each for each in (labels, label or None, label_by) if each is not None]
     if len(namings) > 1:
@@ -69,4 +69,4 @@ def plot(
     getattr(viz, _PLOTS[kind])(
         found, path=output, **{name: each for name, each in options.items() if each is not None}
     )
-    say(found.summary())
+    summarize(found, quiet)

@@ -7,10 +7,11 @@ import typer
 
 from coterie.cli.attributes import Attributes
 from coterie.cli.choosing import Choice, given_or_found, refuse_both
-from coterie.cli.flags import SeedFlag, ThreadsFlag
-from coterie.cli.messages import say, say_notes
+from coterie.cli.files import Use
+from coterie.cli.flags import QuietFlag, SeedFlag, ThreadsFlag, output_flag
+from coterie.cli.messages import say_notes
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading
-from coterie.cli.writing import check_output
+from coterie.cli.writing import summarize
 from coterie.core.errors import InputError
 
 
@@ -18,9 +19,7 @@ def report(
     file: GraphFile,
     clustering: EarlierResult = None,
     *,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="The HTML file, or - for standard output.")
-    ],
+    output: Annotated[str, Use.WRITE, output_flag("The HTML file, or - for standard output.")],
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The heading.", show_default="from the file's name")
     ] = None,
@@ -31,6 +30,7 @@ def report(
             show_default="up to 5 million edges",
         ),
     ] = None,
+    quiet: QuietFlag = False,
     seed: SeedFlag = 0,
     threads: ThreadsFlag = None,
     attributes: Attributes,
@@ -44,12 +44,11 @@ def report(
     from coterie.viz.page.document import why_untested
 
     refuse_both(clustering, memberships, choice)
-    check_output(output, file, clustering, *choice.files)
     if Path(output).suffix.lower().removeprefix(".") in OUTPUT_FORMATS:  # It may be an earlier result.
         raise InputError(f"A report is a page, and {output!r} names a file of data; end the name in .html.")
     found = given_or_found(file, clustering, memberships, reading, choice, seed, threads)
     title = title or ("Communities" if file == "-" else f"Communities in {Path(file).name}")
     viz.report(found, output, title=title, assess=assess, seed=seed, threads=threads, **attributes.options())
-    say(found.summary())
+    summarize(found, quiet)
     if assess is None and found.snapshot is not None and (reason := why_untested(found.snapshot)):
         say_notes([reason])

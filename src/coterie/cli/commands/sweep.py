@@ -34,7 +34,6 @@ def sweep(
     """Find the best resolution, and the stable ones. The table of -o has one row per resolution."""
     from coterie import ensemble
 
-    output.check(file, *choice.files)
     graph, arguments = choice.read(file, reading)
     values: Any = None if resolutions is None else resolutions.split(",")
     found = ensemble.resolution_sweep(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from coterie.cli.choosing import RecordedChoice
+from coterie.cli.files import Use, check_outputs
 from coterie.cli.flags import SeedFlag, ThreadsFlag
 from coterie.cli.messages import say
 from coterie.cli.reading import GraphFile, Memberships, Reading
@@ -32,7 +33,9 @@ def update(
         ),
     ] = None,
     changes: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write a table of what happened to each community.")
+        str | None,
+        Use.WRITE,
+        typer.Option(metavar="FILE", help="Write a table of what happened to each community."),
     ] = None,
     output: ResultOutput,
     seed: SeedFlag = 0,
@@ -51,14 +54,8 @@ def update(
     from coterie.graphs.graph import OWN_WEIGHTS
 
     table = TableOutput(changes)
-    output.check(file, *choice.files, state=previous)
-    table.check(file, previous, *choice.files)
-    job.check(output)
-    places = {Path(place).expanduser().resolve() for place in output.places}
-    if changes and Path(changes).expanduser().resolve() in places:
-        raise InputError("The result and the changes cannot go to the same place; name another file.")
-    if job.as_json and table.takes_stdout:
-        raise InputError("--json and --changes - both write to standard output; give one of them.")
+    output.check_state(previous)
+    check_outputs([changes, None if output.output else "-"], [previous])
     state = _State(previous) if output.replaces(previous) else None
     with job.logging_steps():
         before = memberships.read(previous, None)
