@@ -29,6 +29,8 @@ def expected_weights(ties: Ties, sources: Array, targets: Array) -> Floats:
     """The expectation is that of modularity: edges fall at random, and each node keeps its strength."""
     graph = ties.graph
     loops = np.maximum(graph.loops, 0) * (1 if graph.directed else 2)
-    leaving = (ties.outgoing.sum(axis=1) if graph.directed else ties.strengths) + loops
-    entering = ties.outgoing.sum(axis=0) + loops if graph.directed else leaving
+    leaving = (ties.outgoing.strengths() if graph.directed else ties.strengths) + loops
+    entering = leaving
+    if graph.directed:
+        entering = np.bincount(ties.outgoing.neighbors, ties.outgoing.arc_weights(), graph.n_nodes) + loops
     return (leaving @ ties.shares)[sources] / leaving.sum() * (entering @ ties.shares)[targets]

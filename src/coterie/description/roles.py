@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Flags, Floats, Ints, frozen
 from coterie.description.ties import Ties
 from coterie.evaluation.arithmetic import ratio
-from coterie.results.overlaps import find_best_cells
+from coterie.graphs.csr import Csr, arc_range
+from coterie.graphs.groups import Groups
+from coterie.runtime.jit import tight_kernel
 from coterie.runtime.progress import checkpoint
+from coterie.runtime.work import split_into_calls
 
 # The seven roles of Guimerà and Amaral (2005), and the largest participation of each but the last.
 ROLES = (
@@ -42,25 +45,15 @@ class Roles(NamedTuple):
 
 
 def find_roles(ties: Ties) -> Roles:
-    weights, n_nodes = ties.to_communities, ties.graph.n_nodes
-    checkpoint()
-    nodes = np.repeat(np.arange(n_nodes), np.diff(weights.indptr))
-    shares = weights.data / ties.strengths[nodes]
-    # Neighbors in no community count together as one more group.
-    unplaced = 1 - np.bincount(nodes, shares, n_nodes)
-    participation: Floats = 1.0 - np.bincount(nodes, np.square(shares), n_nodes) - np.square(unplaced)
+    reach, n_nodes = ties.to_communities, ties.graph.n_nodes
+    participation, next_community, next_share = np.zeros(n_nodes), np.full(n_nodes, -1), np.zeros(n_nodes)
+    own, is_own = ties.groups.inverted(n_nodes), np.zeros(ties.groups.n_groups, np.bool_)
+    for span in split_into_calls(reach.indptr):
+        _look_outwards(
+            reach, frozen(ties.strengths), own, is_own, *span, participation, next_community, next_share
+        )
+        checkpoint()
     participation[participation < _ROUND_OFF] = 0
-
-    checkpoint()
-    own = ties.by_community(ties.groups, np.ones(ties.groups.members.size)).tocsr()
-    others = weights - weights.multiply(own)
-    others.eliminate_zeros()
-    others.sort_indices()  # A tie goes to the larger community.
-    nodes = np.repeat(np.arange(n_nodes), np.diff(others.indptr))
-    best = find_best_cells(nodes, others.data)
-    next_community, next_weight = np.full(n_nodes, -1), np.zeros(n_nodes)
-    next_community[nodes[best]], next_weight[nodes[best]] = others.indices[best], others.data[best]
-
     z_scores = _z_scores(ties)
     of_members = participation[ties.ranking.groups.members] - _ROUND_OFF
     roles = np.where(
@@ -68,7 +61,40 @@ def find_roles(ties: Ties) -> Roles:
         len(_NON_HUB_BOUNDS) + 1 + np.searchsorted(_HUB_BOUNDS, of_members),
         np.searchsorted(_NON_HUB_BOUNDS, of_members),
     )
-    return Roles(z_scores, roles, participation, next_community, ratio(next_weight, ties.strengths))
+    return Roles(z_scores, roles, participation, next_community, next_share)
+
+
+@tight_kernel
+def _look_outwards(
+    reach: Csr,
+    strengths: Floats,
+    own: Groups,
+    is_own: Flags,
+    first: int,
+    end: int,
+    participation: Floats,
+    next_community: Ints,
+    next_share: Floats,
+) -> None:
+    """Fill in the last three arrays for some nodes. `is_own` starts and ends as all false."""
+    for node in range(first, end):
+        for entry in range(own.starts[node], own.starts[node + 1]):
+            is_own[own.members[entry]] = True
+        placed = squares = most = 0.0
+        for entry in range(*arc_range(reach, node)):
+            community, weight = np.int64(reach.neighbors[entry]), reach.weights[entry]
+            share = weight / strengths[node]
+            placed += share
+            squares += share * share
+            # A tie goes to the larger community.
+            if not is_own[community] and (
+                weight > most or (weight == most and community < next_community[node])
+            ):
+                most, next_community[node], next_share[node] = weight, community, share
+        # Neighbors in no community count together as one more group.
+        participation[node] = 1.0 - squares - (1.0 - placed) * (1.0 - placed)
+        for entry in range(own.starts[node], own.starts[node + 1]):
+            is_own[own.members[entry]] = False
 
 
 def _z_scores(ties: Ties) -> Floats:

@@ -7,20 +7,22 @@ from scipy.sparse import csc_array, csr_array
 
 from coterie.core.arrays import Array, Floats, Ints
 from coterie.core.errors import InputError
+from coterie.description.reach import BYTES_PER_ENTRY, as_rows, links_between, weights_to_communities
 from coterie.evaluation.arithmetic import ratio
 from coterie.evaluation.registry import find_measure
 from coterie.evaluation.statistics import Statistics
 from coterie.graphs.convert import GraphLike
+from coterie.graphs.csr import Csr
 from coterie.graphs.graph import OWN_WEIGHTS
 from coterie.graphs.groups import Groups
 from coterie.graphs.names import shown_names
 from coterie.results.clustering import Clustering
 from coterie.results.leaders import Ranking, rank_members
 from coterie.runtime.machine import require_memory
+from coterie.runtime.progress import checkpoint
 
 # The most pairs of a node's own community and a neighbor's that are added up; it takes some seconds.
 MOST_LINK_STEPS = 1_000_000_000
-_BYTES_PER_ENTRY = 40
 
 
 class Ties:
@@ -58,24 +60,30 @@ class Ties:
         return find_measure("conductance").function(self.stats)
 
     @cached_property
-    def outgoing(self) -> csr_array:
-        """The adjacency matrix."""
-        matrix = self.graph.csr.to_scipy()
-        return matrix.maximum(0) if self.graph.negative_edge else matrix
+    def outgoing(self) -> Csr:
+        """The arcs that leave each node."""
+        rows = self.graph.csr
+        return as_rows(rows.to_scipy().maximum(0)) if self.graph.negative_edge else rows
 
     @cached_property
-    def adjacency(self) -> csr_array:
-        """The adjacency matrix without direction, in which an arc counts for both its ends."""
-        return self.outgoing + self.outgoing.T if self.graph.directed else self.outgoing
+    def adjacency(self) -> Csr:
+        """The arcs without direction, so that each counts for both its ends."""
+        if not self.graph.directed:
+            return self.outgoing
+        matrix = self.outgoing.to_scipy()
+        checkpoint()
+        incoming = matrix.T if self.graph.negative_edge else self.graph.in_csr.to_scipy()
+        checkpoint()
+        return as_rows(matrix + incoming)
 
     @cached_property
     def degrees(self) -> Ints:
         """The number of each node's neighbors."""
-        return np.diff(self.adjacency.indptr).astype(np.int64)
+        return self.adjacency.degrees()
 
     @cached_property
     def strengths(self) -> Floats:
-        return self.adjacency.sum(axis=1)
+        return self.adjacency.strengths()
 
     def by_community(self, groups: Groups, values: Floats) -> csc_array:
         """Arrange a value per entry of `groups` with one row per node and one column per community."""
@@ -89,31 +97,25 @@ class Ties:
         return self.by_community(*self.stats.allocation).tocsr()
 
     @cached_property
-    def _communities_in_reach(self) -> Floats:
-        """An upper bound on the number of communities that each node has a neighbor in."""
-        counts, matrix = np.diff(self.shares.indptr), self.adjacency
-        if counts.max() <= 1:
-            return np.minimum(self.degrees, self.groups.n_groups)
-        pattern = csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), matrix.shape)
-        return np.minimum(pattern @ counts, self.groups.n_groups)
-
-    @cached_property
-    def to_communities(self) -> csr_array:
-        """Each node's weight to each community. An edge is split as the neighbor's shares are."""
-        n_bytes = _BYTES_PER_ENTRY * int(self._communities_in_reach.sum())
-        require_memory(n_bytes, "The ties of nodes to communities", "use communities that overlap less.")
-        return self.adjacency @ self.shares
+    def to_communities(self) -> Csr:
+        """Each node's weight to each community, in both directions."""
+        return self._weights_along(self.adjacency)
 
     @cached_property
     def between(self) -> csr_array:
         """The weight from each community to each. Without direction, the matrix is symmetric."""
-        n_steps = float(np.diff(self.shares.indptr) @ self._communities_in_reach)
+        reach, n_communities = self.to_communities, self.groups.n_groups
+        n_steps = float((np.diff(self.shares.indptr) * reach.degrees()).sum())
         if n_steps > MOST_LINK_STEPS:
             raise InputError(
                 f"These communities overlap so much that the links between them would take {n_steps:.1g} "
                 f"steps to add up, and the limit is {MOST_LINK_STEPS:.0g}; keep only the larger communities."
             )
-        n_bytes = _BYTES_PER_ENTRY * min(int(n_steps), self.groups.n_groups**2)
+        n_bytes = BYTES_PER_ENTRY * min(int(n_steps), n_communities**2)
         require_memory(n_bytes, "The links between communities", "use communities that overlap less.")
-        reached = self.outgoing @ self.shares if self.graph.directed else self.to_communities
-        return self.shares.T.tocsr() @ reached
+        return links_between(
+            self.shares, self._weights_along(self.outgoing) if self.graph.directed else reach
+        )
+
+    def _weights_along(self, rows: Csr) -> Csr:
+        return weights_to_communities(rows, as_rows(self.shares), self.groups.n_groups)

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from coterie.core.arrays import Floats, Ints
+from coterie.graphs.csr import Csr
 from coterie.graphs.groups import Groups
+from coterie.kernels.structure.subgraphs import induce_subgraph
 from coterie.runtime.progress import Progress
 from coterie.viz.stress import Points, embed, separate
 
@@ -85,14 +87,15 @@ def _settle(targets: Points, radii: Floats) -> Points:
     return centers[np.argsort(order)]
 
 
-def place_members(adjacency: csr_array, groups: Groups, rng: np.random.Generator) -> Points:
+def place_members(adjacency: Csr, groups: Groups, rng: np.random.Generator) -> Points:
     """Return a point in the unit disc for each entry of `groups`, by the edges inside its group."""
     points = np.zeros(groups.members.size, complex)
+    rows, scratch = adjacency.unweighted(), np.zeros(adjacency.n_nodes, np.uint32)
     with Progress("Laying out", points.size) as progress:
         for start, end in pairwise(groups.starts.tolist()):
             members = groups.members[start:end]
             if members.size > 1:
-                points[start:end] = _fill_disc(adjacency[members][:, members], rng)
+                points[start:end] = _fill_disc(induce_subgraph(rows, members, scratch).to_scipy(), rng)
             progress.advance(members.size)
     return points
 

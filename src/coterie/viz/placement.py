@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from coterie.core.arrays import Ids, Ints
 from coterie.core.errors import InputError, counted
 from coterie.graphs.groups import Groups
+from coterie.kernels.structure.subgraphs import induce_subgraph
 from coterie.results.leaders import first_members
 from coterie.viz.layout import NODE_ROOM, face, place_members
 from coterie.viz.scene import Scene
@@ -97,10 +98,11 @@ class Placement:
 
     def _lay_out(self, centers: Points, radii: Any) -> Points:
         scene, homes = self.scene, self.homes
-        offsets = place_members(scene.adjacency, self.groups, scene.rng()) * radii[homes]
-        edges = scene.adjacency[self.nodes][:, self.nodes].tocoo()
-        leaving = homes[edges.row] != homes[edges.col]
-        near, far, points = edges.row[leaving], edges.col[leaving], centers[homes]
+        offsets = place_members(scene.ties.adjacency, self.groups, scene.rng()) * radii[homes]
+        edges = induce_subgraph(scene.ties.adjacency.unweighted(), self.nodes)
+        near, far = edges.arc_sources(), edges.neighbors
+        leaving = homes[near] != homes[far]
+        near, far, points = near[leaving], far[leaving], centers[homes]
         # Members with edges to other communities go to that side, and then towards the very ends.
         for _ in range(2):
             pulls = np.zeros(homes.size, complex)

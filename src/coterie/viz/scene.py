@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.errors import InputError, counted
+from coterie.description.reach import as_rows, links_between, weights_to_communities
 from coterie.description.ties import Ties
 from coterie.graphs.convert import GraphLike
 from coterie.graphs.groups import Groups
@@ -103,10 +104,6 @@ class Scene:
         given = self.found.details.get("community_names")
         return list(map(str, self.found.community_ids.tolist() if given is None else given))
 
-    @property
-    def adjacency(self) -> csr_array:
-        return self.ties.adjacency
-
     @cached_property
     def leaders(self) -> list[str]:
         """The name of the first leader of the community at each place."""
@@ -157,7 +154,8 @@ class Scene:
         if np.diff(self.ties.shares.indptr).max() <= 1:
             arcs = self.ties.between[self.shown][:, self.shown].toarray()
         else:  # The links among all communities could be far more work.
-            arcs = (self.shares.T.tocsr() @ (self.ties.outgoing @ self.shares)).toarray()
+            reach = weights_to_communities(self.ties.outgoing, as_rows(self.shares), self.n_shown)
+            arcs = links_between(self.shares, reach).toarray()
         np.fill_diagonal(arcs, 0)
         return arcs
 

@@ -13,6 +13,7 @@ from coterie.runtime.jit import tight_kernel
 Points: TypeAlias = NDArray[np.complex128]
 
 _SWEEPS, _SWEEPS_WITH_PIVOTS = 60, 20
+_POWER_STEPS = 20
 
 
 def embed(lengths: csr_array, n_pivots: int, rng: np.random.Generator) -> Points:
@@ -29,12 +30,43 @@ def embed(lengths: csr_array, n_pivots: int, rng: np.random.Generator) -> Points
     squares = np.square(distances)
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
-    axes = squares @ np.linalg.eigh(squares.T @ squares)[1][:, :-3:-1]
-    points = axes[:, 0] + 1j * axes[:, -1]
+    points = np.empty(n_nodes, complex)
+    _project(squares, rng.normal(size=2 * pivots.size).view(complex), points)
     points *= distances.mean() / (np.abs(points).mean() or 1)
     points += rng.normal(0, 0.02 * distances.mean(), (n_nodes, 2)) @ (1, 1j)  # Twins would never part.
     _majorize(Csr.of(lengths.indptr, lengths.indices, lengths.data), pivots, distances, points)
     return points - points.mean()
+
+
+@tight_kernel
+def _project(matrix: Floats, axes: Points, points: Points) -> None:
+    """Project the rows on their two main axes, which start at random as the two parts of `axes`.
+
+    This is orthogonal iteration. On matrices so small, LAPACK's threads wait for each other far longer than
+    they work, above all on a busy machine.
+    """
+    for _ in range(_POWER_STEPS):
+        xx = xy = yy = 0.0
+        for axis in axes:
+            xx, xy, yy = xx + axis.real * axis.real, xy + axis.real * axis.imag, yy + axis.imag * axis.imag
+        slant = xy / xx if xx > 0 else 0.0
+        rest = yy - slant * xy
+        x_scale, y_scale = 1 / np.sqrt(xx) if xx > 0 else 0.0, 1 / np.sqrt(rest) if rest > 1e-12 * yy else 0.0
+        for column in range(axes.size):
+            x, y = axes[column].real, axes[column].imag
+            axes[column] = complex(x * x_scale, (y - slant * x) * y_scale)
+        for row in range(points.size):
+            x = y = 0.0
+            for column in range(axes.size):
+                x += matrix[row, column] * axes[column].real
+                y += matrix[row, column] * axes[column].imag
+            points[row] = complex(x, y)
+        for column in range(axes.size):
+            axes[column] = 0
+        for row in range(points.size):
+            x, y = points[row].real, points[row].imag
+            for column in range(axes.size):
+                axes[column] += complex(matrix[row, column] * x, matrix[row, column] * y)
 
 
 @tight_kernel

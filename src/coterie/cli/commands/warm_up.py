@@ -80,7 +80,12 @@ def _read(_: list["Graph"]) -> None:
 
 
 def _draw(graphs: list["Graph"]) -> None:
-    coterie.viz.report_html(coterie.algorithms.leiden(graphs[0], seed=0))
+    from coterie.description.ties import Ties
+    from coterie.viz.page.edges import EdgeLimits, choose_arcs
+
+    found = coterie.algorithms.leiden(graphs[0], seed=0)
+    coterie.viz.report_html(found)
+    choose_arcs(Ties(None, found), EdgeLimits(budget=1, most_members=1, seed=0))  # As for a large graph.
     coterie.algorithms.greedy_modularity(graphs[0]).dendrogram.to_linkage()
 
 

@@ -107,7 +107,7 @@ def _map(scene: Scene, most_members: int, packer: Packer) -> dict[str, Any]:
     n_unplaced = np.count_nonzero(np.bincount(scene.ties.groups.members, minlength=scene.graph.n_nodes) == 0)
     centers, radii = scene.discs(np.append(scene.sizes, min(n_unplaced, scene.sizes[0])))
     checkpoint()
-    points = place_members(scene.adjacency, drawn, scene.rng())
+    points = place_members(scene.ties.adjacency, drawn, scene.rng())
     return {
         "communities": scene.shown.tolist(),
         "x": _rounded(centers.real),

@@ -10,10 +10,9 @@ from coterie.core.errors import InputError
 from coterie.description.links import expected_weights
 from coterie.description.roles import find_roles
 from coterie.description.ties import Ties
-from coterie.graphs.groups import Groups
 from coterie.results.summary import count_in_words
 from coterie.runtime.progress import checkpoint
-from coterie.viz.page.edges import EdgeLimits, choose_edges
+from coterie.viz.page.edges import EdgeLimits, choose_arcs
 from coterie.viz.page.packing import Packer
 
 _MOST_LINKS = 200_000
@@ -60,20 +59,24 @@ def packed_view(view: View, packer: Packer, limits: EdgeLimits) -> dict[str, Any
 
 def _packed_edges(view: View, by_number: Ints, packer: Packer, limits: EdgeLimits) -> dict[str, Any]:
     """List each pair once, under its earlier node, with ends as positions in the view's list of nodes."""
-    ties, place_of = view.ties, np.argsort(by_number)
-    first, second = (place_of[ends] for ends in choose_edges(ties, limits))
-    later = Groups.from_pairs(np.minimum(first, second), np.maximum(first, second), by_number.size)
-    owners = later.owners()
+    rows, n_nodes, place_of = view.ties.adjacency, by_number.size, np.argsort(by_number)
+    arcs = choose_arcs(view.ties, limits)
+    first = place_of[np.searchsorted(rows.indptr.view(np.int64), arcs, "right") - 1]
+    second = place_of[rows.neighbors[arcs]]
+    pairs, kept = np.unique(
+        np.minimum(first, second) * n_nodes + np.maximum(first, second), return_index=True
+    )
+    owners, neighbors = np.divmod(pairs, n_nodes)
     checkpoint()
     # Each neighbor is told by its distance from the one before it, or from the node itself.
-    before = np.where(np.diff(owners, prepend=-1) > 0, owners, np.roll(later.members, 1))
+    before = np.where(np.diff(owners, prepend=-1) > 0, owners, np.roll(neighbors, 1))
     packed = {
-        "counts": packer.counts(later.sizes()),
-        "gaps": packer.counts(later.members - before),
-        "areAll": 2 * owners.size == ties.adjacency.nnz,
+        "counts": packer.counts(np.bincount(owners, minlength=n_nodes)),
+        "gaps": packer.counts(neighbors - before),
+        "areAll": 2 * pairs.size == rows.neighbors.size,
     }
-    if ties.graph.weighted and owners.size:
-        packed["weights"] = packer.numbers(ties.adjacency[by_number[owners], by_number[later.members]])
+    if view.ties.graph.weighted and pairs.size:
+        packed["weights"] = packer.numbers(rows.arc_weights()[arcs[kept]])
     return packed
 
 
