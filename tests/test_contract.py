@@ -282,6 +282,7 @@ def test_docstring_explains_every_parameter_and_the_cost(method):
 def test_docstring_has_an_example_and_a_reference_with_its_venue(method):
     text = inspect.getdoc(method.function)
     assert ">>> " in text
+    assert not re.search(r"\w -{3,}", text)  # A heading that has run into its underline.
     references = re.findall(r"^\.\. \[\d+\] (.*(?:\n .*)*)", text, re.MULTILINE)
     assert references
     for reference in references:  # The authors and the year, a title, and where it appeared.

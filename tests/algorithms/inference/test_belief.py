@@ -41,6 +41,19 @@ def test_a_random_graph_stays_whole():
     assert len(algorithms.belief(nx.random_regular_graph(4, 2000, seed=1), seed=1)) == 1
 
 
+@pytest.mark.parametrize("piece", [nx.path_graph(2), nx.path_graph(4), nx.complete_graph(5)])
+def test_components_are_not_joined(piece):
+    graph = nx.disjoint_union_all(10 * [piece])
+    found = algorithms.belief(graph, seed=1)
+    assert as_sets(found) == as_sets(nx.connected_components(graph))
+    assert found.quality == pytest.approx(0.9)
+
+
+def test_small_components_stay_whole_beside_a_divided_one():
+    graph = nx.disjoint_union_all([nx.barbell_graph(20, 0), *3 * [nx.path_graph(3)], nx.empty_graph(1)])
+    assert algorithms.belief(graph, seed=1).sizes.tolist() == [20, 20, 3, 3, 3, 1]
+
+
 def test_a_hub_does_not_overflow():
     graph = nx.barbell_graph(30, 0)
     graph.add_edges_from((0, leaf) for leaf in range(60, 3000))

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coterie import InputError, algorithms
+from coterie.runtime.work import shrink_thresholds
 from tests.support import karate, small_graphs
 
 OPTIMA = [
@@ -103,6 +104,13 @@ def test_combo_solves_a_given_matrix(seed):
 @pytest.mark.parametrize(("limit", "count"), [(1, 1), (2, 2), (3, 3), (9, 4), (0, 4), (-1, 4)])
 def test_combo_keeps_to_the_most_communities(limit, count):
     assert len(algorithms.pycombo(karate(), max_communities=limit, seed=1)) == count
+
+
+def test_combo_gives_the_same_result_if_it_pauses_often():
+    graph = nx.powerlaw_cluster_graph(150, 2, 0.5, seed=1)
+    expected = algorithms.pycombo(graph, seed=1).communities
+    with shrink_thresholds(500):
+        assert algorithms.pycombo(graph, seed=1).communities == expected
 
 
 def test_combo_balances_components_under_a_limit():

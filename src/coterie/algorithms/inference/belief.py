@@ -9,6 +9,7 @@ from annotated_types import Ge, Le
 from coterie.core.arrays import Floats, Floats32, Ids, Offsets
 from coterie.graphs.csr import Csr, arc_range
 from coterie.graphs.graph import Graph
+from coterie.kernels.structure.components import components
 from coterie.optimiser.modularity import modularity_of
 from coterie.registry.methods import algorithm
 from coterie.registry.parameters import Count, NonNegative, Positive, Seed
@@ -59,7 +60,8 @@ def belief(
     -------
     NodeClustering
         A partition in which each node is in its most probable group; `quality` is its modularity, and
-        `confidence` has that probability for each node. Isolated nodes are alone.
+        `confidence` has that probability for each node. A group is split along the graph's components, so an
+        isolated node is alone, and a component with uniform beliefs stays whole.
 
     Notes
     -----
@@ -102,10 +104,12 @@ def belief(
         labels, confidence, best, best_q = groups, marginals.max(axis=1), modularity, q
     if best_q == q_max:
         notes.append(f"Modularity still rose at q_max={q_max}, so there may be more groups; raise it.")
-    labels = np.where(is_linked, labels, best_q + np.arange(graph.n_nodes))
+    pieces = components(csr).astype(np.int64)
+    is_divided = is_linked & (np.bincount(pieces, confidence - 1 / best_q - _UNIFORM)[pieces] > 0)
+    labels = np.unique(pieces * best_q + labels * is_divided, return_inverse=True)[1]
     quality = modularity_of(csr, degrees, labels)
     found = NodeClustering.from_labels(
-        graph, labels, quality=quality, confidence=np.where(is_linked, confidence, 1)
+        graph, labels, quality=quality, confidence=np.where(is_divided, confidence, 1)
     )
     found.notes += notes
     return found
@@ -149,10 +153,8 @@ def _propagate(
     run, is_full = np.arange(1 + csr.n_nodes // _MAX_RUNS), True
     with Progress(f"Passing messages for {q} groups") as progress:
         for sweep in range(max_sweeps):
-            order = (rng.permutation(np.arange(0, csr.n_nodes, run.size))[:, np.newaxis] + run).astype(
-                np.uint32
-            )
-            order = order[order < csr.n_nodes]
+            order = rng.permutation(np.arange(0, csr.n_nodes, run.size))[:, np.newaxis] + run
+            order = order[order < csr.n_nodes].astype(np.uint32)
             is_full |= sweep == max_sweeps - 1
             nodes = order if is_full else order[beliefs.disturbances[order] >= eps / 2]
             change = 0.0

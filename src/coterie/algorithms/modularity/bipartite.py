@@ -44,8 +44,10 @@ def bipartite_leiden(
     BiNodeClustering
         A partition of both sides; `quality` is Barber's modularity at this resolution.
 
-    Notes ----- Leiden optimises it, in O(m) time and memory per level. Unlike plain modularity, Barber's [1]_
-    expects no edge inside a side.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time and memory per level. Unlike plain modularity, Barber's [1]_ expects no
+    edge inside a side.
 
     References
     ----------
@@ -97,8 +99,10 @@ def CPM_Bipartite(
     BiNodeClustering
         A partition of both sides; `quality` is the weight inside communities, less the costs.
 
-    Notes ----- Leiden optimises it, in O(m) time per level. The constant Potts model [1]_ has no resolution
-    limit, so choose it over `bipartite_leiden` for small groups in a large network.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time per level. The constant Potts model [1]_ has no resolution limit, so
+    choose it over `bipartite_leiden` for small groups in a large network.
 
     References
     ----------

@@ -53,8 +53,10 @@ def cpm(
     NodeClustering
         A partition; `quality` is the weight inside communities, less `resolution` for each pair.
 
-    Notes ----- Leiden optimises it, in O(m) time per level. The constant Potts model [1]_ has no resolution
-    limit, so choose it for small groups in a large graph. Negative weights push nodes apart.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time per level. The constant Potts model [1]_ has no resolution limit, so
+    choose it for small groups in a large graph. Negative weights push nodes apart.
 
     References
     ----------
@@ -98,9 +100,10 @@ def rber_pots(
     resolution
         How many times denser than the whole graph a community must be.
 
-    Notes ----- Leiden optimises it, in O(m) time per level. The model [1]_ is that of `cpm`, with the
-    threshold relative to the graph's density. Choose it where degrees are even, or hubs should get no
-    allowance.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time per level. The model [1]_ is that of `cpm`, with the threshold relative
+    to the graph's density. Choose it where degrees are even, or hubs should get no allowance.
 
     References
     ----------

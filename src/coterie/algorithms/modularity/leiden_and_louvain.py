@@ -118,8 +118,10 @@ def rb_pots(
     resolution
         The weight of the null model; larger values give smaller communities.
 
-    Notes ----- It takes O(m) time per level. The model's energy [1]_ is a multiple of modularity with a
-    resolution, so this is the computation of `leiden`, and `quality` is that modularity.
+    Notes
+    -----
+    It takes O(m) time per level. The model's energy [1]_ is a multiple of modularity with a resolution, so
+    this is the computation of `leiden`, and `quality` is that modularity.
 
     References
     ----------

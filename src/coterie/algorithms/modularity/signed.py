@@ -40,9 +40,11 @@ def signed_leiden(
     NodeClustering
         A partition; `quality` is its `signed_modularity` at these resolutions.
 
-    Notes ----- Leiden optimises it, in O(m) time and memory per level. Each sign has its own configuration
-    model [1]_, and without negative weights the objective is modularity. Ties of either sign connect each
-    community: a shared enemy alone does not join two groups.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time and memory per level. Each sign has its own configuration model [1]_,
+    and without negative weights the objective is modularity. Ties of either sign connect each community: a
+    shared enemy alone does not join two groups.
 
     References
     ----------

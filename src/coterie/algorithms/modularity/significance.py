@@ -29,9 +29,10 @@ def significance_communities(
     NodeClustering
         A partition; `quality` is its significance in nats.
 
-    Notes ----- Leiden optimises it, in O(m) time per level. Significance [1]_ needs no resolution, and
-    favours many small groups. A community sparser than the graph counts against it. Loops and repeats of an
-    edge are ignored.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time per level. Significance [1]_ needs no resolution, and favours many small
+    groups. A community sparser than the graph counts against it. Loops and repeats of an edge are ignored.
 
     References
     ----------

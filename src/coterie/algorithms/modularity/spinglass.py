@@ -115,9 +115,11 @@ def spinglass(
     sweeps
         The passes over the nodes at each temperature.
 
-    Notes ----- It anneals by the heat-bath rule [1]_, from the temperature at which spins are nearly random
-    to that at which they hardly change. Then nodes, and connected pieces of one spin, move for as long as
-    that lowers the energy. A sweep takes O(m + n · spins) time, and there are some hundreds of temperatures.
+    Notes
+    -----
+    It anneals by the heat-bath rule [1]_, from the temperature at which spins are nearly random to that at
+    which they hardly change. Then nodes, and connected pieces of one spin, move for as long as that lowers
+    the energy. A sweep takes O(m + n · spins) time, and there are some hundreds of temperatures.
 
     References
     ----------

@@ -15,6 +15,9 @@ from coterie.runtime.work import steps_per_call
 _PATIENCE = 24  # A pass ends after this many flips without a new best.
 # Choosing each flip reads all members. In a larger community, plain sweeps take the easy gains first.
 _SWEEP_FROM = 128
+# The entries of `Scratch.cursor` and `Scratch.pass_gains`.
+_SOURCE, _N_TARGETS, _TARGET, _ATTEMPT, _N_FLIPPED, _N_KEPT, _STEPS_LEFT = range(7)
+_BEST, _BEFORE, _RUNNING = range(3)
 
 
 class Gains(NamedTuple):
@@ -59,7 +62,8 @@ class Scratch(NamedTuple):
     `starts`, `neighbors` and `weights` hold its inner arcs, with the weights doubled. The arcs that leave it
     are in linked lists by target: `heads` has each target's first, and `next_exit` the one after each.
     `leaving` is a member's gain if it alone left, and `joining` adds its gain in the target. `fields` is its
-    gain given the members that have moved, whose `directions` are -1.
+    gain given the members that have moved, whose `directions` are -1. A search can pause after any flip of a
+    pass, and `cursor` and `pass_gains` then say where it stands.
     """
 
     positions: Ids
@@ -80,6 +84,8 @@ class Scratch(NamedTuple):
     directions: Floats
     locks: Floats
     flipped: Ids
+    cursor: Ints
+    pass_gains: Floats
 
     @classmethod
     def empty(cls, gains: Gains) -> Self:
@@ -103,6 +109,8 @@ class Scratch(NamedTuple):
             directions=np.empty(n_nodes),
             locks=np.empty(n_nodes),
             flipped=np.empty(n_nodes, np.uint32),
+            cursor=np.zeros(7, np.int64),
+            pass_gains=np.empty(3),
         )
 
 
@@ -120,23 +128,11 @@ def revise_moves(
     """Search all moves from the stale communities, and from the others those to the `changed` ones."""
     is_due = is_stale[: groups.n_groups].copy()
     _mark_adjacent(gains.links, groups, labels, changed, is_due)
-    sources, first = np.flatnonzero(is_due), 0
-    is_changed = np.zeros(labels.size + 1, bool)
+    sources, is_changed = np.flatnonzero(is_due), np.zeros(labels.size + 1, bool)
     is_changed[changed] = True
-    while first < sources.size:
-        first += _revise(
-            gains,
-            groups,
-            labels,
-            totals,
-            sources[first:],
-            is_stale,
-            is_changed,
-            search,
-            steps_per_call(),
-            scratch,
-            moves,
-        )
+    scratch.cursor[_SOURCE], scratch.cursor[_STEPS_LEFT] = 0, steps_per_call()
+    while not _revise(gains, groups, labels, totals, sources, is_stale, is_changed, search, scratch, moves):
+        scratch.cursor[_STEPS_LEFT] = steps_per_call()
         checkpoint()
     is_stale[:] = False
 
@@ -160,46 +156,44 @@ def _revise(
     is_stale: Flags,
     is_changed: Flags,
     search: Search,
-    max_steps: int,
     scratch: Scratch,
     moves: Moves,
-) -> int:
-    """Revise the best move of each source, and return how many were done after about `max_steps`."""
-    new_community, steps = labels.size, 0
-    for n_done, source in enumerate(sources):
-        if steps > max_steps:
-            return n_done
+) -> bool:
+    """Revise the best move of each source. Return False if the steps ran out; another call continues."""
+    new_community, cursor = labels.size, scratch.cursor
+    for position in range(cursor[_SOURCE], sources.size):
+        source = sources[position]
         members = groups.members[groups.starts[source] : groups.starts[source + 1]]
         size = members.size
-        n_targets = _load_source(gains, members, labels, source, totals, scratch)
-        if is_stale[source]:
-            moves.gains[source], scratch.targets[n_targets] = 0, new_community
-            n_targets += search.can_split and size > 1
-        for target in scratch.targets[:n_targets]:
+        if not cursor[_N_FLIPPED]:
+            n_targets = _load_source(gains, members, labels, source, totals, scratch)
+            if is_stale[source]:
+                moves.gains[source], scratch.targets[n_targets] = 0, new_community
+                n_targets += search.can_split and size > 1
+            cursor[_N_TARGETS], cursor[_TARGET] = n_targets, 0
+        for slot in range(cursor[_TARGET], cursor[_N_TARGETS]):
+            target = scratch.targets[slot]
             exit_arc, scratch.heads[target] = scratch.heads[target], -1
             if not (is_stale[source] or is_changed[target]):
                 continue
-            for member in range(size):
-                scratch.joining[member] = scratch.leaving[member]
-            for column in range(len(totals)):
-                for member in range(size):
-                    scratch.joining[member] -= scratch.costs[column, member] * totals[column, target]
-            while exit_arc >= 0:
-                scratch.joining[scratch.exit_members[exit_arc]] += scratch.exit_weights[exit_arc]
-                exit_arc = scratch.next_exit[exit_arc]
             is_split = target == new_community
-            # The attempts -2 and -1 start from all members and from none.
-            for attempt in range(
-                is_split - 2, search.split_attempts if is_split else search.transfer_attempts
-            ):
-                seed = random_bits(random_bits(random_bits(search.seed, source), target), attempt + 2)
-                gain = _improve_subset(scratch, size, attempt, seed, gains.tolerance)
-                steps += _PATIENCE * size + scratch.starts[size]
-                if gain > moves.gains[source] + gains.tolerance:
-                    moves.gains[source], moves.targets[source] = gain, target
+            if not cursor[_N_FLIPPED]:
+                _load_target(scratch, size, totals, target, exit_arc)
+                # The attempts -2 and -1 start from all members and from none.
+                cursor[_ATTEMPT] = is_split - 2
+            n_attempts = search.split_attempts if is_split else search.transfer_attempts
+            for attempt in range(cursor[_ATTEMPT], n_attempts):
+                if not cursor[_N_FLIPPED]:
+                    seed = random_bits(random_bits(random_bits(search.seed, source), target), attempt + 2)
+                    _start_subset(scratch, size, attempt, seed)
+                if not _improve_subset(scratch, size, gains.tolerance):
+                    cursor[_SOURCE], cursor[_TARGET], cursor[_ATTEMPT] = position, slot, attempt
+                    return False
+                if scratch.pass_gains[_BEST] > moves.gains[source] + gains.tolerance:
+                    moves.gains[source], moves.targets[source] = scratch.pass_gains[_BEST], target
                     for member in range(size):
                         moves.is_moving[members[member]] = scratch.directions[member] < 0
-    return sources.size
+    return True
 
 
 @tight_kernel
@@ -233,6 +227,19 @@ def _load_source(
 
 
 @inline
+def _load_target(scratch: Scratch, size: int, totals: Floats, target: int, exit_arc: int) -> None:
+    """Fill in `joining`, given the first of the arcs that lead to the target."""
+    for member in range(size):
+        scratch.joining[member] = scratch.leaving[member]
+    for column in range(len(totals)):
+        for member in range(size):
+            scratch.joining[member] -= scratch.costs[column, member] * totals[column, target]
+    while exit_arc >= 0:
+        scratch.joining[scratch.exit_members[exit_arc]] += scratch.exit_weights[exit_arc]
+        exit_arc = scratch.next_exit[exit_arc]
+
+
+@inline
 def _gain_of_flip(scratch: Scratch, member: int) -> float:
     """`shifts` is the null model's part of the fields that has not been added to them yet."""
     field = scratch.fields[member]
@@ -255,27 +262,40 @@ def _flip(scratch: Scratch, member: int) -> float:
     return gain
 
 
-@tight_kernel
-def _improve_subset(scratch: Scratch, size: int, attempt: int, seed: np.uint64, tolerance: float) -> float:
-    """Start from a subset, and return its gain when passes no longer raise it. `directions` then marks it."""
-    fields, directions, locks = scratch.fields[:size], scratch.directions[:size], scratch.locks[:size]
+@inline
+def _start_subset(scratch: Scratch, size: int, attempt: int, seed: np.uint64) -> None:
     scratch.shifts[:] = 0.0
     for member in range(size):
-        fields[member], directions[member] = scratch.joining[member], 1.0
+        scratch.fields[member], scratch.directions[member] = scratch.joining[member], 1.0
     total = 0.0
     if attempt != -1:
         for member in range(size):
             if attempt == -2 or random_fraction(seed, member) < 0.5:
                 total += _flip(scratch, member)
-    before = -np.inf
-    while total > before + tolerance:
-        while size >= _SWEEP_FROM and total > before + tolerance:
-            before = total
-            for member in range(size):
-                if _gain_of_flip(scratch, member) > tolerance:
-                    total += _flip(scratch, member)
-        before, running, n_flipped, n_kept = total, total, 0, 0
-        locks[:] = 0.0
+    scratch.pass_gains[_BEST], scratch.pass_gains[_BEFORE] = total, -np.inf
+    scratch.cursor[_STEPS_LEFT] -= size + scratch.starts[size]
+
+
+@tight_kernel
+def _improve_subset(scratch: Scratch, size: int, tolerance: float) -> bool:
+    """Make passes until they no longer raise the gain, or return False if the steps run out first.
+
+    `directions` then marks the subset.
+    """
+    fields, directions, locks = scratch.fields[:size], scratch.directions[:size], scratch.locks[:size]
+    cursor, gains = scratch.cursor, scratch.pass_gains
+    total, before, running = gains[_BEST], gains[_BEFORE], gains[_RUNNING]
+    n_flipped, n_kept = cursor[_N_FLIPPED], cursor[_N_KEPT]
+    while n_flipped or total > before + tolerance:
+        if not n_flipped:
+            while size >= _SWEEP_FROM and total > before + tolerance:
+                before = total
+                cursor[_STEPS_LEFT] -= size
+                for member in range(size):
+                    if _gain_of_flip(scratch, member) > tolerance:
+                        total += _flip(scratch, member)
+            before, running, n_kept = total, total, 0
+            locks[:] = 0.0
         while n_flipped < min(size, n_kept + _PATIENCE):
             for column in range(scratch.shifts.size):
                 costs, shift = scratch.costs[column, :size], scratch.shifts[column]
@@ -291,6 +311,13 @@ def _improve_subset(scratch: Scratch, size: int, attempt: int, seed: np.uint64, 
             locks[best], scratch.flipped[n_flipped], n_flipped = -np.inf, best, n_flipped + 1
             if running > total + tolerance:
                 total, n_kept = running, n_flipped
+            cursor[_STEPS_LEFT] -= size
+            if cursor[_STEPS_LEFT] < 0:
+                gains[_BEST], gains[_BEFORE], gains[_RUNNING] = total, before, running
+                cursor[_N_FLIPPED], cursor[_N_KEPT] = n_flipped, n_kept
+                return False
         for member in scratch.flipped[n_kept:n_flipped]:
             _flip(scratch, member)
-    return total
+        n_flipped = 0
+    gains[_BEST], cursor[_N_FLIPPED] = total, 0
+    return True

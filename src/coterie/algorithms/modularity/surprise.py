@@ -30,8 +30,10 @@ def surprise_communities(
     NodeClustering
         A partition; `quality` is its asymptotic surprise in nats.
 
-    Notes ----- Leiden optimises it, in O(m) time per level. Surprise [1]_ needs no resolution, and finds
-    smaller groups than modularity. Loops are ignored, and opposite arcs both count.
+    Notes
+    -----
+    Leiden optimises it, in O(m) time per level. Surprise [1]_ needs no resolution, and finds smaller groups
+    than modularity. Loops are ignored, and opposite arcs both count.
 
     References
     ----------
