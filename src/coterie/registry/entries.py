@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pkgutil import resolve_name
+from types import NoneType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -82,8 +83,9 @@ class Method(Registered):
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:
-        """All parameters but the graph."""
-        return parameters_of(self.function)
+        """All parameters but the graph, and but any of the type None, which only holds a position."""
+        declared = parameters_of(self.function)
+        return {name: each for name, each in declared.items() if each.annotation is not NoneType}
 
     @property
     def built_in(self) -> bool:

@@ -60,10 +60,13 @@ def test_a_cut_has_the_count_and_its_modularity(count):
     assert found.quality == pytest.approx(nx.community.modularity(graph, found.communities), abs=1e-6)
 
 
-def test_a_lopsided_gap_points_to_the_cut_by_modularity():
+def test_a_lopsided_gap_gives_way_to_the_cut_by_modularity():
     graph = nx.relaxed_caveman_graph(12, 8, 0.3, seed=1)
     graph.add_edge(0, 96, weight=1e-4)
     graph.add_edge(96, 97)
-    assert "cut='modularity'" in repr(algorithms.paris(graph))
-    found = algorithms.paris(graph, cut="modularity")
+    at_gap, found = algorithms.paris(graph, cut="gap"), algorithms.paris(graph)
+    assert at_gap.sizes.tolist() == [96, 2]
+    assert "cut='modularity'" in repr(at_gap)
     assert found.quality == found.dendrogram.scores.max() > 0.5
+    assert found.communities == algorithms.paris(graph, cut="modularity").communities
+    assert "cut by modularity instead" in repr(found)

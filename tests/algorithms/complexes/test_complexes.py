@@ -56,6 +56,22 @@ def test_mcode_equals_a_naive_version(graph, threshold, haircut, fluff):
     assert found.scores == pytest.approx([len(nodes) * float(naive.density(graph, nodes)) for nodes in found])
 
 
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        (algorithms.mcode, {"weight_threshold": 0.5}),
+        (algorithms.ipca, {"t_in": 0.9}),
+        (algorithms.dpclus, {"d_threshold": 0.6, "cp_threshold": 0.4, "overlap": False}),
+    ],
+)
+def test_parameters_have_cdlibs_positions_after_no_weights(method, options):
+    found = method(karate(), None, *options.values())
+    assert found.method_parameters.items() >= options.items()
+    assert found.communities == method(karate(), **options).communities != method(karate()).communities
+    with pytest.raises(InputError, match="no weighted form"):
+        method(karate(), "strength")
+
+
 def test_mcode_on_karate():
     found = algorithms.mcode(karate())
     assert found.node_scores[[0, 7, 33]] == pytest.approx([3.7333, 4, 2.2], abs=1e-4)

@@ -32,6 +32,12 @@ def test_disjoint_cliques_come_back_whole():
     assert as_sets(slpa(graph, 100, seed=1)) == as_sets(nx.connected_components(graph))
 
 
+def test_a_flood_is_noted():
+    clear, noisy = (slpa(nx.planted_partition_graph(6, 25, 0.6, p, seed=1), seed=1) for p in (0.01, 0.3))
+    assert (clear.n_communities, clear.notes) == (6, [])
+    assert "100% of the nodes, and may have flooded" in noisy.notes[0]
+
+
 def naive_count(graph, t, r, rng):
     memories = {node: [node] for node in graph}
     for _ in range(t):

@@ -21,15 +21,15 @@ _STEPS_PER_SEARCH = 64
 _ROUNDING = 1e-9
 
 
-@algorithm(job="hierarchy", cost="O(m log n)", recovers="groups")
+@algorithm(job="hierarchy", try_first=True, cost="O(m log n)", recovers="groups")
 def paris(
     graph: Graph,
     *,
     n_communities: GroupCount | None = None,
-    cut: Literal["gap", "modularity"] = "gap",
+    cut: Literal["gap", "modularity"] | None = None,
     weight: Weight = "weight",
 ) -> NodeClustering:
-    """Build a tree of communities at all resolutions, and cut it at its widest gap.
+    """Build a tree of communities at all resolutions, and cut it at a clear gap or by modularity.
 
     The distance between two clusters is the weight that chance would put between them, divided by the
     weight that they have. The nearest two merge first. There is no parameter to tune and no randomness.
@@ -41,7 +41,8 @@ def paris(
     cut
         Where to cut without `n_communities`. "gap" is the authors' rule: where the height rises by the
         largest factor among the later half of the merges. On a large real network that is often near the
-        root, with one huge community. "modularity" takes the cut of the highest modularity.
+        root, with one huge community. "modularity" takes the cut of the highest modularity. The default is
+        the gap, unless that has less than half of the highest modularity.
 
     Returns
     -------
@@ -70,11 +71,13 @@ def paris(
     if n_communities or cut == "modularity":
         return cut_dendrogram(graph, dendrogram, n_communities)
     found = cut_dendrogram(graph, dendrogram, _count_at_widest_gap(dendrogram))
-    if 2 * max(found.details["quality"], _ROUNDING) < (highest := dendrogram.scores.max()):
-        found.notes.append(
-            f"The widest gap gives a modularity of only {found.details['quality']:.3f}; "
-            f"cut='modularity' reaches {highest:.3f}."
+    at_gap, highest = found.details["quality"], dendrogram.scores.max()
+    if 2 * max(at_gap, _ROUNDING) < highest:
+        found = found if cut else cut_dendrogram(graph, dendrogram)
+        remedy = (
+            f"cut='modularity' reaches {highest:.3f}" if cut else "the tree was cut by modularity instead"
         )
+        found.notes.append(f"The widest gap gives a modularity of only {at_gap:.3f}; {remedy}.")
     return found
 
 

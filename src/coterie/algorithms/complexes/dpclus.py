@@ -43,10 +43,11 @@ class _Remainder(NamedTuple):
 @algorithm(kind="overlapping", isolated="uncovered", job="dense", cost="O(m^1.5)")
 def dpclus(
     graph: Graph,
-    *,
+    weight: None = None,
     d_threshold: Fraction = 0.9,
     cp_threshold: Fraction = 0.5,
     overlap: bool = True,
+    *,
     threads: Threads = None,
 ) -> NodeClustering:
     """Find complexes of a given least density, and stop each at its periphery.
@@ -57,6 +58,8 @@ def dpclus(
     ----------
     graph
         An undirected graph. Self-loops and repeated edges are ignored.
+    weight
+        Only None, as the method has no weighted form. CDlib has its `weights` in this position.
     d_threshold
         The least density of a complex.
     cp_threshold

@@ -7,11 +7,7 @@ from coterie.algorithms.complexes.twin_seeds import Turns, takes_turn
 from coterie.core.arrays import NO_ID
 from coterie.graphs.csr import Csr
 from coterie.graphs.graph import Graph
-from coterie.kernels.sets.growing import (
-    GrowingSet,
-    add_node,
-    clear_set,
-)
+from coterie.kernels.sets.growing import GrowingSet, add_node, clear_set
 from coterie.kernels.sets.operations import sort_members
 from coterie.kernels.structure.shared_neighbors import find_arc
 from coterie.kernels.structure.triangles import arc_triangles
@@ -25,7 +21,9 @@ _BLOCK = 64
 
 
 @algorithm(kind="overlapping", isolated="uncovered", job="dense", cost="O(Σ degree²)")
-def ipca(graph: Graph, *, t_in: Fraction = 0.5, threads: Threads = None) -> NodeClustering:
+def ipca(
+    graph: Graph, weight: None = None, t_in: Fraction = 0.5, *, threads: Threads = None
+) -> NodeClustering:
     """Find overlapping complexes in which any two members are at most two edges apart.
 
     Every node with an edge ends up in a complex, so expect many complexes that overlap heavily. Around a
@@ -35,6 +33,8 @@ def ipca(graph: Graph, *, t_in: Fraction = 0.5, threads: Threads = None) -> Node
     ----------
     graph
         An undirected graph. Self-loops and repeated edges are ignored.
+    weight
+        Only None, as the method has no weighted form. CDlib has its `weights` in this position.
     t_in
         The least share of the members that a node must be linked to in order to join. Larger values give
         smaller and denser complexes, and 1 gives cliques.

@@ -23,8 +23,9 @@ _REMEDY = "raise fluff."
 @algorithm(kind="overlapping", isolated="uncovered", job="dense", cost="O(m^1.5)")
 def mcode(
     graph: Graph,
-    *,
+    weight: None = None,
     weight_threshold: Fraction = 0.2,
+    *,
     haircut: bool = True,
     fluff: Fraction | None = None,
     k_core: Count = 2,
@@ -39,6 +40,8 @@ def mcode(
     ----------
     graph
         An undirected graph. Self-loops and repeated edges are ignored.
+    weight
+        Only None, as the method has no weighted form. CDlib has its `weights` in this position.
     weight_threshold
         By what share a member's score may fall short of its seed's. Larger values give larger complexes.
     haircut

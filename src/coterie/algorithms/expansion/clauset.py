@@ -4,7 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.expansion.queries import MaxCommunitySize, MinCommunitySize, locate_seeds, one_community
+from coterie.algorithms.expansion.queries import (
+    MaxCommunitySize,
+    MinCommunitySize,
+    locate_seeds,
+    one_community,
+)
 from coterie.algorithms.expansion.scratch import borrow
 from coterie.core.arrays import NO_ID, Floats, Ids, frozen
 from coterie.graphs.csr import arc_range, arc_weight

@@ -5,7 +5,12 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from coterie.algorithms.expansion.queries import MaxCommunitySize, MinCommunitySize, locate_seeds, one_community
+from coterie.algorithms.expansion.queries import (
+    MaxCommunitySize,
+    MinCommunitySize,
+    locate_seeds,
+    one_community,
+)
 from coterie.algorithms.expansion.scratch import borrow, make_flags, make_tally
 from coterie.core.arrays import Floats, Ids
 from coterie.graphs.graph import Graph, Weight

@@ -19,7 +19,9 @@ from coterie.runtime.workers import Workers
 Alpha: TypeAlias = Annotated[float, Gt(0), Le(100)]
 
 
-@algorithm(kind="overlapping", cost="O(m log m)", warm_up=[WarmUp(arguments={"alphas": [0.5, 2]})])
+@algorithm(
+    kind="overlapping", try_first=True, cost="O(m log m)", warm_up=[WarmUp(arguments={"alphas": [0.5, 2]})]
+)
 def lfm(
     graph: Graph,
     alpha: Alpha = 1.0,
@@ -31,7 +33,8 @@ def lfm(
 ) -> NodeClustering:
     """Cover the graph with communities that each grow from a node to a peak of local fitness.
 
-    Choose it for overlapping groups in a weighted network, or to see groups at several scales.
+    Choose it for overlapping groups in a weighted network, in a dense or noisy one that `slpa` floods, or to
+    see groups at several scales.
 
     Parameters
     ----------

@@ -23,6 +23,7 @@ from coterie.runtime.work import split, threshold
 
 _ARCS_PER_STREAM = 2**24  # Each span of this many arcs has its own random stream, so results depend on it.
 _TURNS_AHEAD, _ARCS_AHEAD = 3, np.uint64(6)
+_FLOODED_SHARE, _SMALL_COMMUNITY = 2 / 3, 100  # A community above both is noted as a likely flood.
 
 
 @algorithm(kind="overlapping", try_first=True, cost="O(m)")
@@ -31,7 +32,8 @@ def slpa(graph: Graph, t: Count = 21, r: Fraction = 0.1, *, seed: Seed = None) -
 
     In each round every node, in random order, hears one label from the memory of each neighbor and
     remembers the most frequent. Choose it as a first overlapping method: it covers every node and
-    needs no triangles. Like all label propagation, it can flood a dense graph with one label.
+    needs no triangles. Like all label propagation, it can flood a dense or noisy graph with one label; a
+    note then says so, and `lfm` usually does better.
 
     Parameters
     ----------
@@ -80,7 +82,13 @@ def slpa(graph: Graph, t: Count = 21, r: Fraction = 0.1, *, seed: Seed = None) -
     starts, kept = np.zeros(n_nodes + 1, np.int64), np.empty(memories.size, np.uint32)
     _keep_frequent(memories, r, tally, starts, kept)
     by_label = Groups.of(starts, kept[: starts[-1]]).inverted(n_nodes)
-    return NodeClustering.from_groups(graph, drop_subsets(connected_pieces(csr, by_label)))
+    found = NodeClustering.from_groups(graph, drop_subsets(connected_pieces(csr, by_label)))
+    if (largest := found.sizes.max(initial=0)) > max(_FLOODED_SHARE * n_nodes, _SMALL_COMMUNITY):
+        found.notes.append(
+            f"One label reached {largest / n_nodes:.0%} of the nodes, and may have flooded smaller groups; "
+            "try lfm or egonet_splitter."
+        )
+    return found
 
 
 @inline
