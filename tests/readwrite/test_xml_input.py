@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coterie import InputError, read_graph
+from coterie.readwrite.source import Source
 from coterie.readwrite.xml import document as xml_document
+from coterie.readwrite.xml.tree import XmlTree
 from coterie.runtime.progress import listening
 
 
@@ -133,3 +135,41 @@ def test_data_without_a_type_keeps_its_text_and_yed_its_labels():
         "Bob": {"id": "n1", "label": "Bob"},
     }
     assert graph.records.columns["e"].tolist() == ["knows"]
+
+
+TREES = st.recursive(
+    st.tuples(XML_TEXTS, MARKUP).map("".join),
+    lambda inner: st.builds(
+        lambda name, value, parts: f"<{name}\n{name} ='{value}' z=\"'\">{''.join(parts)}</{name}>",
+        st.sampled_from(["a", "é-1"]),
+        XML_TEXTS,
+        st.lists(inner, max_size=3).filter(lambda parts: "]]>" not in "".join(parts)),
+    ),
+)
+
+
+@given(TREES)
+def test_every_element_is_found_where_element_tree_finds_it(content):
+    text = f"<graph>{content}<!----><?p?></graph><!--<a/>-->"
+    root, tree = ElementTree.fromstring(text), XmlTree(Source("x", "x", text.encode()), "graph", [])
+    number_of = {element: number for number, element in enumerate(root.iter(), 1)}
+    assert tree.parents.size == len(number_of) + 1
+    assert all(
+        tree.parents[number_of[child]] == number for each, number in number_of.items() for child in each
+    )
+    for name in ("a", "é-1", "b"):
+        elements = tree.elements(name)
+        assert elements.tolist() == [number_of[each] for each in root.iter(name)]
+        assert tree.attribute(elements, name).to_list() == [each.get(name) for each in root.iter(name)]
+        contents = [tree.contents(one).item() for one in elements.reshape(-1, 1)]
+        assert contents == ["".join(each.itertext()) for each in root.iter(name)]
+
+
+def test_many_values_with_escapes():
+    names = [f"R&D {number}" for number in range(20_000)]
+    nodes = "".join(f'<node id="{name.replace("&", "&amp;")}"/>' for name in names)
+    assert read(f"<graphml><graph>{nodes}</graph></graphml>").nodes == names
+
+
+def test_ascii_that_calls_itself_utf_16():
+    assert read('<?xml version="1.0" encoding="utf-16"?><graphml><graph/></graphml>').n_nodes == 0

@@ -21,8 +21,9 @@ from coterie.readwrite.graph_formats.elements import (
     number_or_text,
     numbers_or_texts,
 )
-from coterie.readwrite.graph_formats.gml_scan import OPEN, QUOTE, cut, line_at, plain_text, scan
+from coterie.readwrite.graph_formats.gml_scan import OPEN, QUOTE, line_at, plain_text, scan
 from coterie.readwrite.source import Source
+from coterie.readwrite.spans import cut
 from coterie.tables.columns import ReadOptions
 
 _ENTITY = re.compile(r"&#?\w{1,32};")

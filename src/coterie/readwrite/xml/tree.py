@@ -1,4 +1,4 @@
-"""What the readers of GraphML, GEXF and XGMML share: the elements that Expat reports, as columns."""
+"""What the readers of GraphML, GEXF and XGMML share: a file's elements, as columns."""
 
 from collections.abc import Callable, Iterator, Mapping
 
@@ -14,11 +14,10 @@ from coterie.readwrite.graph_formats.elements import (
     rows_among,
 )
 from coterie.readwrite.source import Source
-from coterie.readwrite.xml.document import Document
+from coterie.readwrite.spans import cut
+from coterie.readwrite.xml.document import Document, decode_attributes, decode_contents
 from coterie.readwrite.xml.tags import MAX_NAMES, read_tags
-from coterie.runtime.machine import require_memory
 
-_MEMORY_A_BYTE = 4
 FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -26,16 +25,12 @@ class XmlTree:
     """A file up to the end of its first graph. Element 0, the file itself, also stands for none."""
 
     def __init__(self, file: Source, root: str, notes: list[str]) -> None:
-        require_memory(
-            _MEMORY_A_BYTE * len(file.data), f"Reading {file.name}", "give the graph as a list of edges."
-        )
-        self.file, self._document = file, Document.of(file)
-        tags, self._number_of = read_tags(self._document)
-        self._text, self._names, self._values = tags.text, tags.names, tags.values
-        self._attribute_names, self._owners = tags.attribute_names, tags.owners
-        self._nest(tags.opens, tags.depths, tags.offsets)
+        self.file, self._document = file, Document(file)
+        elements, self._attributes, names = read_tags(self._document)
+        self.parents, self._names, self._starts, self._ends = elements
+        self._number_of = {name: number for number, name in enumerate(names)}
         # Writers disagree on the namespace, so elements are told by having the root's prefix.
-        name = list(self._number_of)[self._names[1]]
+        name = names[self._names[1]]
         if name.rpartition(":")[2] != root:
             raise self.error(f"the file starts with <{name[:40]}>, not <{root}>; check its format.", 1)
         self._prefix = name.removesuffix(root)
@@ -45,16 +40,6 @@ class XmlTree:
         for later in graphs[self.nearest(graphs, graphs) == 0][1:2]:
             notes.append(FIRST_OF_SEVERAL)
             self._names = self._names[:later]
-
-    def _nest(self, opens: Flags, depths: Array, offsets: Array) -> None:
-        """Find each element's parent and text. At one depth, tags open and close in turn."""
-        self.parents, self._starts = np.zeros(self._names.size, np.uint32), offsets[opens]
-        self._ends, end_offsets = np.zeros_like(self._starts), offsets[~opens]
-        start_depths, end_depths, outer = depths[opens], depths[~opens], np.zeros(1, np.int64)
-        for depth in range(1, int(depths.max()) + 1):
-            inner = np.flatnonzero(start_depths == depth)
-            self.parents[inner] = outer[np.searchsorted(outer, inner) - 1]
-            self._ends[inner], outer = end_offsets[end_depths == depth], inner
 
     def elements(self, name: str) -> Ints:
         """Return the elements of this name, which has the root's prefix unless it has its own."""
@@ -78,31 +63,36 @@ class XmlTree:
 
     def attribute(self, elements: Ints, name: str) -> pl.Series:
         """Return an attribute of each element, or null."""
-        found = np.flatnonzero(self._attribute_names == self._number_of.get(name, MAX_NAMES + 1))
-        if not np.array_equal(self._owners[found], elements):
-            entries = np.full(elements.size + 1, -1)
-            entries[rows_among(elements, self._owners[found])] = found
-            found = entries[:-1]
-        return self._values.gather(pl.Series(found).cast(pl.UInt32, strict=False))
+        found = np.flatnonzero(self._attributes.names == self._number_of.get(name, MAX_NAMES + 1))
+        rows = rows_among(elements, self._attributes.parents[found])
+        values = self._values(found[rows >= 0])
+        if values.len() == elements.size:
+            return values
+        entries = np.full(elements.size, -1)
+        entries[rows[rows >= 0]] = np.arange(values.len())
+        return values.gather(pl.Series(entries).cast(pl.UInt32, strict=False))
 
     def attributes(
         self, elements: Ints, skipped: tuple[str, ...], table: Attributes
     ) -> Iterator[tuple[str, Ints, pl.Series]]:
         """Yield the name of each other attribute, the rows of the elements that have it, and its values."""
         names = list(self._number_of)
-        found = np.flatnonzero(np.array([name not in skipped for name in names])[self._attribute_names])
-        rows = rows_among(elements, self._owners[found])
+        found = np.flatnonzero(np.array([name not in skipped for name in names])[self._attributes.names])
+        rows = rows_among(elements, self._attributes.parents[found])
         found, rows = found[rows >= 0], rows[rows >= 0]
-        for number, entries in table.by_key(pl.Series(self._attribute_names[found])):
-            yield names[number], rows[entries], self._values.gather(found[entries])
+        for number, entries in table.by_key(pl.Series(self._attributes.names[found])):
+            yield names[number], rows[entries], self._values(found[entries])
+
+    def _values(self, found: Ints) -> pl.Series:
+        starts, ends = self._attributes.starts[found], self._attributes.ends[found]
+        return decode_attributes(cut(self._document.text, starts, ends))
 
     def contents(self, elements: Ints) -> pl.Series:
         """Return the text in each element, without any tags."""
-        starts, ends, text = self._starts[elements], self._ends[elements], self._text
-        if (ends - starts).sum() > 2 * len(text):
+        starts, ends, text = self._starts[elements], self._ends[elements], self._document.text
+        if (ends - starts).sum() > 2 * text.size:
             raise self.file.error("values are nested in one another; flatten them.")
-        spans = zip(starts.data, ends.data, strict=True)
-        return pl.Series([text[start:end] for start, end in spans], dtype=pl.String)
+        return decode_contents(cut(text, starts, ends))
 
     def directions(
         self, elements: Ints, name: str, choices: Mapping[str, bool], default: bool | Flags
@@ -131,8 +121,9 @@ class XmlTree:
         )
 
     def places(self, elements: Ints) -> Callable[[int], str]:
-        document = self._document  # The function must not keep the tree's arrays alive.
-        return lambda row: document.file.place(document.locate(elements[row])[1])
+        # The function must not keep the whole tree alive.
+        document, starts = self._document, self._starts[elements]
+        return lambda row: document.file.place(document.line_of_tag(starts[row]))
 
     def error(self, message: str, element: int) -> InputError:
-        return self.file.error(message, self._document.locate(element)[1])
+        return self.file.error(message, self._document.line_of_tag(self._starts[element]))
