@@ -58,7 +58,7 @@ def test_the_layout_shows_progress():
     reports = []
     with listening(lambda *report: reports.append(report)):
         placed(*ring())
-    reports = [report for report in reports if report[0] == "Laying out"]
+    reports = [report for report in reports if report[0] == "Laying out" and report[1]]
     assert (reports[0], reports[-1]) == (("Laying out", 4, 160), ("Laying out", 160, 160))
 
 

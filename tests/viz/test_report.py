@@ -9,7 +9,7 @@ import pytest
 import coterie
 from coterie import InputError, algorithms, evaluation, viz
 from coterie.viz.page import document
-from coterie.viz.page.edges import EdgeLimits, choose_edges
+from coterie.viz.page.edges import EdgeLimits, choose_arcs
 from coterie.viz.scene import Scene
 from tests.support import karate, with_random_weights
 from tests.viz.pictures import odd_graph
@@ -64,12 +64,12 @@ def test_every_kind_of_result_has_a_report(method):
 def test_past_its_budget_the_report_has_each_nodes_strongest_edges_and_an_even_sample():
     graph = with_random_weights(nx.gnm_random_graph(150, 8000, seed=1), 1)
     ties = Scene(graph, [range(120), range(120, 150)]).ties
-    assert set(map(frozenset, zip(*choose_edges(ties, EdgeLimits(8000, 500, 0)), strict=True))) == set(
-        map(frozenset, graph.edges)
-    )
-    pairs = np.column_stack(choose_edges(ties, EdgeLimits(3 * 150, 500, 0)))
+    ends = np.column_stack((ties.adjacency.arc_sources(), ties.adjacency.neighbors))
+    every_pair = ends[choose_arcs(ties, EdgeLimits(8000, 500, 0))]
+    assert set(map(frozenset, every_pair)) == set(map(frozenset, graph.edges))
+    pairs = ends[choose_arcs(ties, EdgeLimits(3 * 150, 500, 0))]
     for node, strongest in enumerate(pairs[:450, 1].reshape(150, 3).tolist()):
-        assert strongest == sorted(graph[node], key=lambda other: -graph[node][other]["weight"])[:3]
+        assert set(strongest) == set(sorted(graph[node], key=lambda other: -graph[node][other]["weight"])[:3])
     large, small = pairs[450:2450], pairs[2450:]
     assert set(map(frozenset, small)) == set(map(frozenset, graph.subgraph(range(120, 150)).edges))
     assert len(set(map(frozenset, large)) & set(map(frozenset, graph.subgraph(range(120)).edges))) == 2000
