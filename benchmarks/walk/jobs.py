@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.suites import formats
-from coterie import InputError, algorithms, evaluation, read_graph, readwrite, viz
+from coterie import InputError, LifeCycle, algorithms, evaluation, read_graph, readwrite, viz
 from coterie.evaluation import registry
 from coterie.readwrite.clusterings import OUTPUT_FORMATS
 from coterie.readwrite.detection import FORMATS
@@ -106,9 +106,13 @@ def files():
 
 
 def _plot(name, sample, folder):
-    found = sample.partitions[0]
+    found, history = sample.partitions[0], _method("temporal_leiden", sample, folder)
+    if name in ("plot_flow", "typicality_distribution"):  # Plotly's figures, which take no path.
+        return partial(getattr(viz, name), LifeCycle(history()), *(() if name == "plot_flow" else ("+",)))
     arguments = {
-        "plot_alluvial": lambda: (_method("temporal_leiden", sample, folder)(),),
+        "plot_alluvial": lambda: (history(),),
+        "plot_event_radar": lambda: (LifeCycle(history()), "0_0", "+"),
+        "plot_event_radars": lambda: (LifeCycle(history()), "0_0"),
         "plot_com_properties_relation": lambda: (found, evaluation.size, evaluation.conductance),
         "plot_com_stat": lambda: (sample.partitions, evaluation.size),
         "plot_dendrogram": lambda: (algorithms.greedy_modularity(sample.graph),),

@@ -79,3 +79,12 @@ def test_json_keeps_everything_and_a_broken_tree_is_refused():
     document["paths"][0][0] = document["paths"][1][-1]
     with pytest.raises(InputError, match="not a tree"):
         readwrite.read_community_from_json_string(json.dumps(document))
+
+
+def test_a_hierarchy_is_scored_on_its_own_graph():
+    graph = nx.karate_club_graph()
+    tree = ensemble.hierarchy(graph, seed=1)
+    score = evaluation.newman_girvan_modularity(None, tree).score
+    assert score == pytest.approx(nx.community.modularity(graph, tree.communities))
+    with pytest.raises(InputError, match="graph first"):
+        evaluation.conductance(tree, graph)

@@ -35,6 +35,7 @@ HOURS = [datetime(2024, 1, 31, 23), datetime(2024, 2, 1, 9)]
         (list(map(datetime.fromisoformat, MOMENTS)), timedelta(hours=1), HOURS),
         (["2024-01-01T01:00+02:00", "2023-12-31T23:00Z", "2023-12-31"], "1d", [date(2023, 12, 31)]),
         (["2024-03", "2023-11", "2024-03"], None, [date(2023, 11, 1), date(2024, 3, 1)]),
+        (["2024Q1", "2023-Q4", "2024 q1"], None, [date(2023, 10, 1), date(2024, 1, 1)]),
     ],
 )
 def test_times_are_cut_into_windows(times, window, expected):

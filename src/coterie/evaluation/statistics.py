@@ -16,6 +16,7 @@ from coterie.kernels.structure.subgraphs import induce_subgraphs
 from coterie.results.bipartite import graph_for
 from coterie.results.clustering import Clustering
 from coterie.results.coerce import ClusteringLike, as_clustering
+from coterie.results.hierarchy import Hierarchy
 
 
 def refuse_empty(clustering: Clustering) -> None:
@@ -44,8 +45,9 @@ class Statistics:
         weight: Weight = OWN_WEIGHTS,
         threads: int | None = None,
     ) -> None:
-        if isinstance(graph, Clustering):
+        if isinstance(graph, Clustering | Hierarchy):
             raise InputError("A fitness score takes the graph first and the clustering second.")
+        clustering = clustering.leaves if isinstance(clustering, Hierarchy) else clustering
         if graph is None and isinstance(clustering, Clustering):
             graph = clustering.snapshot or clustering.graph  # A script may have set `graph` itself.
         if graph is None:

@@ -17,6 +17,8 @@ from coterie.tables.labels import number_labels
 
 Window: TypeAlias = float | str | datetime.timedelta | None
 
+_QUARTER = re.compile(r"(\d{4})[- ]?[Qq]([1-4])")
+
 
 def number_times(
     column: Array, window: Window, describe: Callable[[int], str], option: str = "window"
@@ -129,6 +131,8 @@ def _number(value: Any) -> float | None:
 
 def _moment(value: Any) -> datetime.datetime | None:
     text = str(value).strip()
+    if quarter := _QUARTER.fullmatch(text):
+        text = f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
     with suppress(ValueError, OverflowError):
         moment = datetime.datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-03") else text)
         return moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
-from coterie.core.arrays import Flags, Floats
+from coterie.core.arrays import Flags, Floats, Ints
 from coterie.viz.canvas import INK, literal, printable, settle, size_in_points
 from coterie.viz.palette import ink_on
 from coterie.viz.stress import Points
@@ -137,9 +137,7 @@ class Labeler:
         )
         n_doubts = (gaps < np.where(lines, _CLEAR_WITH_LINE, _CLEAR_WITHOUT_LINE)[:, None]).sum(axis=1)
         covers = n_doubts > 0
-        n_doubts += (np.abs(np.subtract.outer(paths, others)) < radii + 0.7).any(axis=1).sum(axis=1) * (
-            lines > 0
-        )
+        n_doubts += _count_crossed(own, paths, others, radii + 0.7) * (lines > 0)
         is_free = self._are_in_frame(centers, half)
         is_free &= (_gaps_between_boxes(centers, half, self._centers, self._halves) >= 0).all(axis=1)
         is_free &= (_gaps_between_boxes(paths, 0j, self._centers, self._halves) >= 0).all(axis=(1, 2)) | (
@@ -199,6 +197,17 @@ class Labeler:
 
     def _take(self, centers: Points, halves: Points) -> None:
         self._centers, self._halves = np.append(self._centers, centers), np.append(self._halves, halves)
+
+
+def _count_crossed(own: complex, paths: Points, discs: Points, radii: Floats) -> Ints:
+    """Count the discs that hold a point of each path. A path is a row of points on a ray from `own`."""
+    counts = np.zeros(len(paths), np.int64)
+    for row, path in enumerate(paths - own):
+        turned = (discs - own) * np.conj(path[-1]) / abs(path[-1])
+        is_beside = np.abs(turned.imag) < radii
+        distances = np.abs(np.subtract.outer(np.abs(path), turned[is_beside]))
+        counts[row] = (distances < radii[is_beside]).any(axis=0).sum()
+    return counts
 
 
 def _gaps_between_boxes(centers: Points, half: complex, others: Points, halves: Points) -> Floats:
