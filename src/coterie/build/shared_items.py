@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from coterie.build.bit_tree import BitTree, sort_distinct
 from coterie.core.arrays import Array, Floats, Ids, Ints, frozen
 from coterie.graphs.csr import Csr, arc_range
+from coterie.kernels.containers.bit_tree import BitTree, sort_distinct
 from coterie.kernels.containers.tally import Tally, add, take
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inline, tight_kernel

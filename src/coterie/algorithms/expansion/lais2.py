@@ -8,7 +8,7 @@ from coterie.core.arrays import Array, Flags, Ids, Ints, frozen
 from coterie.graphs.csr import Csr, arc_range
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
-from coterie.kernels.containers.heap import Heap, heap_pop, heap_set
+from coterie.kernels.containers.bit_tree import BitTree, sort_distinct
 from coterie.kernels.containers.tally import Tally, add, take
 from coterie.kernels.sets.operations import drop_repeats, find_first_equal, sort_members
 from coterie.kernels.walks.pagerank import pagerank
@@ -43,21 +43,26 @@ class _Scan(NamedTuple):
     """One worker's scratch space for Iterative Scan.
 
     `links` counts each node's arcs to the cluster, and `changed` lists the nodes that the next pass must
-    look at. `members` collects the clusters that one call has refined.
+    look at. A pass takes the nodes in `waiting`, which `tree` and `offsets` help to sort. `members` collects
+    the clusters that one call has refined.
     """
 
     links: Tally
     is_member: Flags
     is_changed: Flags
     changed: Ids
-    waiting: Heap
+    waiting: Ids
+    tree: BitTree
+    offsets: Ids
     members: Ids
 
     @classmethod
     def empty(cls, n_nodes: int) -> Self:
         is_member, is_changed = np.zeros((2, n_nodes), np.bool_)
-        changed, members = np.empty(n_nodes + 1, np.uint32), np.empty(2 * n_nodes, np.uint32)
-        return cls(Tally.empty(n_nodes), is_member, is_changed, changed, Heap.empty(n_nodes), members)
+        changed, waiting = np.empty((2, n_nodes + 1), np.uint32)
+        offsets, members = np.empty((2, 2 * n_nodes + 1), np.uint32)
+        tree = BitTree.empty(n_nodes)
+        return cls(Tally.empty(n_nodes), is_member, is_changed, changed, waiting, tree, offsets, members)
 
 
 class _Twins(NamedTuple):
@@ -255,18 +260,44 @@ def _scan_cluster(csr: Csr, first_members: Ids, scan: _Scan) -> np.uint64:
         for node in scan.changed[:n_changed]:
             scan.is_changed[node] = False
         needed_before, needed = needed, (n_edges + size - 1) // size
+        n_waiting = np.uint64(0)
         for node in scan.links.keys[:n_touched] if needed > needed_before else scan.changed[:n_changed]:
-            if _raises_density(node, size, n_edges, scan):
-                n_links = scan.links.sums[node]
-                heap_set(scan.waiting, node, n_links - 2.0**32 if scan.is_member[node] else -n_links)
+            scan.changed[n_waiting] = node
+            n_waiting += np.uint64(_raises_density(node, size, n_edges, scan))
+        _queue_up(scan.changed[:n_waiting], scan)
         n_changed = np.uint64(0)
-        while scan.waiting.size[0]:
-            node = heap_pop(scan.waiting)
+        for node in scan.waiting[:n_waiting]:
             if _raises_density(node, size, n_edges, scan):
                 sign = -1 if scan.is_member[node] else 1
                 size, n_edges = size + sign, n_edges + sign * int(scan.links.sums[node])
                 n_touched, n_changed = _toggle(csr, node, n_touched, n_changed, scan)
     return n_touched
+
+
+@inline
+def _queue_up(nodes: Ids, scan: _Scan) -> None:
+    """Fill `waiting` by a counting sort: members by rising links, then the others by falling links."""
+    sort_distinct(scan.tree, nodes)  # An earlier node wins a tie.
+    most_links = 0.0
+    for node in nodes:
+        most_links = max(most_links, scan.links.sums[node])
+    offsets = scan.offsets[: 2 * int(most_links) + 2]
+    offsets[:] = 0
+    for node in nodes:
+        offsets[_rank_of(node, most_links, scan)] += 1
+    total = 0
+    for rank in range(offsets.size):
+        offsets[rank], total = total, total + offsets[rank]
+    for node in nodes:
+        slot = _rank_of(node, most_links, scan)
+        scan.waiting[offsets[slot]] = node
+        offsets[slot] += 1
+
+
+@inline
+def _rank_of(node: int, most_links: float, scan: _Scan) -> np.uint64:
+    n_links = scan.links.sums[node]
+    return np.uint64(n_links if scan.is_member[node] else 2 * most_links + 1 - n_links)
 
 
 @inline
