@@ -24,6 +24,9 @@ from coterie.runtime.workers import Workers
 
 _RANK_TOLERANCE = 1e-10
 _TYPICAL_REACH = 1 / 8  # The share of the arcs that one scan is expected to read. It can read them all.
+_NODES_FILLED_PER_ARC = 8  # So many nodes are cleared in order in the time of one along an arc.
+# The sign bit of a count of links. It is set on members and noted nodes, which a new link need not wake.
+_SILENT = -(2**31)
 _TOO_LARGE = "A cover that overlaps this much", "use lfm or slpa."
 _ENTRIES = np.dtype([("start", "i8"), ("end", "i8")])
 _CLUSTER = np.dtype([("n_nodes", "i8"), ("n_edges", "i8")])
@@ -42,14 +45,16 @@ class _Aggregation(NamedTuple):
 class _Scan(NamedTuple):
     """One worker's scratch space for Iterative Scan.
 
-    `links` counts each node's arcs to the cluster, and `changed` lists the nodes that the next pass must
-    look at. A pass takes the nodes in `waiting`, which `tree` and `offsets` help to sort. `members` collects
-    the clusters that one call has refined.
+    `links` counts each node's arcs to the cluster. `changed` lists the nodes that the next pass must look at,
+    and `touched` those that have been members. A pass takes the nodes in `waiting`, which `tree` and
+    `offsets` help to sort. `members` collects the clusters that one call has refined.
     """
 
-    links: Tally
+    links: Array
     is_member: Flags
+    is_touched: Flags
     is_changed: Flags
+    touched: Ids
     changed: Ids
     waiting: Ids
     tree: BitTree
@@ -58,11 +63,11 @@ class _Scan(NamedTuple):
 
     @classmethod
     def empty(cls, n_nodes: int) -> Self:
-        is_member, is_changed = np.zeros((2, n_nodes), np.bool_)
-        changed, waiting = np.empty((2, n_nodes + 1), np.uint32)
+        flags = np.zeros((3, n_nodes), np.bool_)
+        touched, changed, waiting = np.empty((3, n_nodes + 1), np.uint32)
         offsets, members = np.empty((2, 2 * n_nodes + 1), np.uint32)
-        tree = BitTree.empty(n_nodes)
-        return cls(Tally.empty(n_nodes), is_member, is_changed, changed, waiting, tree, offsets, members)
+        links, tree = np.zeros(n_nodes, np.int32), BitTree.empty(n_nodes)
+        return cls(links, flags[0], flags[1], flags[2], touched, changed, waiting, tree, offsets, members)
 
 
 class _Twins(NamedTuple):
@@ -235,42 +240,45 @@ def _scan_clusters(csr: Csr, clusters: Groups, picked: Ints, twins: _Twins, scan
         n_touched = _scan_cluster(csr, members, scan)
         for twin in twins.nodes.members[twins.nodes.starts[cluster] : twins.nodes.starts[cluster + 1]]:
             twins.is_apart[twin] = scan.is_member[twin] != scan.is_member[members[0]]
-        for node in scan.links.keys[:n_touched]:
-            take(scan.links, node)
+        for node in scan.touched[:n_touched]:
+            scan.is_touched[node] = False
             if scan.is_member[node]:
                 scan.members[n_listed], scan.is_member[node] = node, False
                 n_listed += 1
                 sizes[done] += 1
+        _clear_links(csr, scan.members[n_listed - sizes[done] : n_listed], scan)
     return sizes.size
 
 
 @inline
 def _scan_cluster(csr: Csr, first_members: Ids, scan: _Scan) -> np.uint64:
-    """Refine one cluster, flag its members, and return the number of nodes in `scan.links`.
+    """Refine one cluster, flag its members, and return the number of nodes in `scan.touched`.
 
-    The density only rises. So a pass looks only at the nodes whose links have changed, unless the number of
-    links that a member needs has risen.
+    The density only rises. So a pass looks only at the nodes that `_toggle` has noted, and at all members if
+    the number of links that they need has risen.
     """
     n_touched = n_changed = np.uint64(0)
     size = n_edges = needed = 0
     for node in first_members:
-        size, n_edges = size + 1, n_edges + int(scan.links.sums[node])
-        n_touched, n_changed = _toggle(csr, node, add(scan.links, n_touched, node, 0.0), n_changed, scan)
+        size, n_edges = size + 1, n_edges + _links_of(node, scan)
+        n_touched, n_changed = _toggle(csr, node, 0, n_touched, n_changed, scan)
     while n_changed:
-        for node in scan.changed[:n_changed]:
-            scan.is_changed[node] = False
         needed_before, needed = needed, (n_edges + size - 1) // size
+        if needed > needed_before:
+            for node in scan.touched[:n_touched]:
+                n_changed = _note_change(node, n_changed, scan)
         n_waiting = np.uint64(0)
-        for node in scan.links.keys[:n_touched] if needed > needed_before else scan.changed[:n_changed]:
-            scan.changed[n_waiting] = node
+        for node in scan.changed[:n_changed]:
+            scan.changed[n_waiting], scan.is_changed[node] = node, False
+            scan.links[node] = _links_of(node, scan) | _SILENT * scan.is_member[node]
             n_waiting += np.uint64(_raises_density(node, size, n_edges, scan))
         _queue_up(scan.changed[:n_waiting], scan)
         n_changed = np.uint64(0)
         for node in scan.waiting[:n_waiting]:
             if _raises_density(node, size, n_edges, scan):
                 sign = -1 if scan.is_member[node] else 1
-                size, n_edges = size + sign, n_edges + sign * int(scan.links.sums[node])
-                n_touched, n_changed = _toggle(csr, node, n_touched, n_changed, scan)
+                size, n_edges = size + sign, n_edges + sign * _links_of(node, scan)
+                n_touched, n_changed = _toggle(csr, node, n_edges // size, n_touched, n_changed, scan)
     return n_touched
 
 
@@ -278,10 +286,10 @@ def _scan_cluster(csr: Csr, first_members: Ids, scan: _Scan) -> np.uint64:
 def _queue_up(nodes: Ids, scan: _Scan) -> None:
     """Fill `waiting` by a counting sort: members by rising links, then the others by falling links."""
     sort_distinct(scan.tree, nodes)  # An earlier node wins a tie.
-    most_links = 0.0
+    most_links = 0
     for node in nodes:
-        most_links = max(most_links, scan.links.sums[node])
-    offsets = scan.offsets[: 2 * int(most_links) + 2]
+        most_links = max(most_links, _links_of(node, scan))
+    offsets = scan.offsets[: 2 * most_links + 2]
     offsets[:] = 0
     for node in nodes:
         offsets[_rank_of(node, most_links, scan)] += 1
@@ -295,32 +303,66 @@ def _queue_up(nodes: Ids, scan: _Scan) -> None:
 
 
 @inline
-def _rank_of(node: int, most_links: float, scan: _Scan) -> np.uint64:
-    n_links = scan.links.sums[node]
+def _links_of(node: int, scan: _Scan) -> int:
+    return scan.links[node] & ~_SILENT
+
+
+@inline
+def _rank_of(node: int, most_links: int, scan: _Scan) -> np.uint64:
+    n_links = _links_of(node, scan)
     return np.uint64(n_links if scan.is_member[node] else 2 * most_links + 1 - n_links)
 
 
 @inline
 def _raises_density(node: int, size: int, n_edges: int, scan: _Scan) -> bool:
     """Tell whether moving a node in or out raises the number of edges per node."""
-    surplus = np.int64(scan.links.sums[node]) * size - n_edges
+    surplus = _links_of(node, scan) * size - n_edges
     return bool(surplus < 0 if scan.is_member[node] else surplus > 0)
 
 
 @inline
 def _toggle(
-    csr: Csr, node: int, n_touched: np.uint64, n_changed: np.uint64, scan: _Scan
+    csr: Csr, node: int, too_few_links: int, n_touched: np.uint64, n_changed: np.uint64, scan: _Scan
 ) -> tuple[np.uint64, np.uint64]:
-    change = -1.0 if scan.is_member[node] else 1.0
-    scan.is_member[node] = change > 0
-    for arc in range(*arc_range(csr, node)):
-        n_touched = add(scan.links, n_touched, csr.neighbors[arc], change)
-        n_changed = _note_change(csr.neighbors[arc], n_changed, scan)
+    """Move a node in or out, and note the neighbors that may now follow it."""
+    scan.is_member[node] = not scan.is_member[node]
+    start, end = arc_range(csr, node)
+    if scan.is_member[node]:
+        for arc in range(start, end):
+            neighbor = csr.neighbors[arc]
+            scan.links[neighbor] += 1
+            if scan.links[neighbor] > too_few_links:
+                n_changed = _note_change(neighbor, n_changed, scan)
+    else:
+        for arc in range(start, end):
+            neighbor = csr.neighbors[arc]
+            scan.links[neighbor] -= 1
+            if scan.is_member[neighbor]:
+                n_changed = _note_change(neighbor, n_changed, scan)
+    scan.touched[n_touched] = node
+    n_touched += np.uint64(not scan.is_touched[node])
+    scan.is_touched[node] = True
     return n_touched, _note_change(node, n_changed, scan)
+
+
+@inline
+def _clear_links(csr: Csr, members: Ids, scan: _Scan) -> None:
+    n_arcs = np.uint64(0)
+    for node in members:
+        start, end = arc_range(csr, node)
+        n_arcs += end - start
+    if _NODES_FILLED_PER_ARC * n_arcs > scan.links.size:
+        scan.links[:] = 0
+    else:
+        for node in members:
+            scan.links[node] = 0
+            for arc in range(*arc_range(csr, node)):
+                scan.links[csr.neighbors[arc]] = 0
 
 
 @inline
 def _note_change(node: int, n_changed: np.uint64, scan: _Scan) -> np.uint64:
     scan.changed[n_changed] = node
+    scan.links[node] |= _SILENT
     is_new, scan.is_changed[node] = not scan.is_changed[node], True
     return n_changed + np.uint64(is_new)
