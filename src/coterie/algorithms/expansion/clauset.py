@@ -19,7 +19,7 @@ from coterie.registry.methods import algorithm
 from coterie.registry.roles import SeedNodes
 from coterie.results.clustering import NodeClustering
 from coterie.runtime.jit import inline, tight_kernel
-from coterie.runtime.progress import checkpoint
+from coterie.runtime.progress import Progress, checkpoint
 from coterie.runtime.work import steps_per_call
 
 _TIE = 1e-6  # Weights have single precision.
@@ -118,7 +118,7 @@ def grow_sharply(
     graph: Graph, seeds: Ids, max_size: int, *, to_peak: bool = False
 ) -> tuple[Ids, Floats, Floats]:
     """Return `order`, `sharpness` and `rest` of a growth. With `to_peak`, it ends when no step raises R."""
-    with borrow(graph, _make_growth) as growth:
+    with borrow(graph, _make_growth) as growth, Progress("Growing the community"):
         size, seeds = -1, frozen(seeds)
         while size < 0:
             size = _grow(growth, seeds, max_size, to_peak, steps_per_call())

@@ -57,8 +57,8 @@ def bayan(
     -----
     This solves the integer program of [1]_ with the same guarantee, but with the solver HiGHS in place of the
     paper's own branching. The best of many runs of Leiden is the partition to beat. Time can be exponential,
-    and memory is O(n²) for a component of n nodes, so one of more than 3,000 is refused. Ctrl-C is heard only
-    between calls of the solver.
+    and memory is O(n²) for a component of n nodes, so one of more than 3,000 is refused. After Ctrl-C, the
+    solver's current call still runs to its end in the background.
 
     References
     ----------

@@ -6,11 +6,13 @@ be with k. Only the triples in which one of the first two pairs has a positive g
 """
 
 import time
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from coterie.core.arrays import Array, Flags, Floats, Ints
+from coterie.runtime.long_calls import call_with_checkpoints
 from coterie.runtime.progress import checkpoint
 
 _VIOLATION = 1e-5
@@ -101,13 +103,15 @@ def _solve_relaxation(
         columns.ravel(),
         np.arange(0, columns.size + 1, 3),
     )
-    result = milp(
+    solve = partial(
+        milp,
         np.abs(gains[firsts, seconds]),
         integrality=is_integral,
         bounds=Bounds(0, 1),
         constraints=LinearConstraint(csr_array(entries), ub=1 - is_liked[columns] @ signs),
         options={"time_limit": max(deadline - time.monotonic(), 1e-3), "mip_rel_gap": gap},
     )
+    result = call_with_checkpoints(solve)
     if result.x is not None:
         together[firsts, seconds] = together[seconds, firsts] = np.where(is_liked, 1 - result.x, result.x)
     loss = result.get("mip_dual_bound") if is_integral else result.fun if result.success else None

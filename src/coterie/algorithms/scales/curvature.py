@@ -15,7 +15,9 @@ from coterie.kernels.sets.overlaps import position_of
 from coterie.kernels.structure.edge_ids import number_edges
 from coterie.runtime.jit import inline, tight_kernel
 from coterie.runtime.lanes import LANES, relax_lanes, zero_rows
-from coterie.runtime.work import Span, split
+from coterie.runtime.long_calls import call_with_checkpoints
+from coterie.runtime.machine import require_memory
+from coterie.runtime.work import Span, split, steps_per_call
 from coterie.runtime.workers import Workers
 
 _DISTANCES_PER_BATCH = 2**26
@@ -76,9 +78,9 @@ class EdgeTransport:
         # Nodes that are searched from together should be close to each other.
         self._order = reverse_cuthill_mckee(csr.to_scipy(), symmetric_mode=True).astype(np.uint32)
         self._batches = split(self._offsets, 1 + int(self._offsets[-1]) // _DISTANCES_PER_BATCH)
-        self._values = np.empty(
-            max(self._offsets[end] - self._offsets[first] for first, end in self._batches), np.float32
-        )
+        n_values = int(max(self._offsets[end] - self._offsets[first] for first, end in self._batches))
+        require_memory(8 * n_values, "The distances around the ends of an edge", "remove the largest hubs.")
+        self._values = np.empty(n_values, np.float32)
 
     def solve(self, lengths: Floats, workers: Workers) -> Floats:
         """Return the cost of moving the mass around one end of each edge to that around the other."""
@@ -126,10 +128,12 @@ class EdgeTransport:
 
         def solve(span: Span, worker: int) -> None:
             edges = tables.first + span[0], tables.first + span[1]
-            if self._is_exact:
-                _solve_edges(csr, self.ends, masses, self._alpha, tables, *edges, *spaces[worker], costs)
-            else:
-                _average_edges(csr, self.ends, self._alpha, tables, *edges, costs)
+            if not self._is_exact:
+                return _average_edges(csr, self.ends, self._alpha, tables, *edges, costs)
+            arguments = csr, self.ends, masses, self._alpha, tables, *edges, *spaces[worker], costs
+            if n_places**3 > steps_per_call():  # The edges of a hub take far more steps than their tables.
+                return call_with_checkpoints(lambda: _solve_edges(*arguments))
+            return _solve_edges(*arguments)
 
         spaces = workers.scratch(make_space)
         workers.map(solve, workers.split(starts, _STEPS_PER_DISTANCE))
