@@ -26,7 +26,8 @@ def _seconds_beside_libraries(results: dict[str, dict]) -> Figure:
             f"{float(f'{time:.2g}'):g} s, modularity {number(row['Modularity']):.3f}"
             for time, row in zip(seconds, rows, strict=True)
         ]
-        axes.bar_label(bars, labels, padding=4, fontsize=9)
+        texts = axes.bar_label(bars, labels, padding=4, fontsize=9)
+        texts[names.index("coterie")].set(color=_OURS, fontweight="bold")  # Its bar is too thin to see.
         axes.set(xlim=(0, 2.1 * max(seconds)), xticks=[])
         axes.set_title(rows[0]["Case"], loc="left", fontsize=10)
         axes.tick_params(length=0)
