@@ -143,6 +143,7 @@ def test_small_components_are_pooled_whole_and_noted():
         ({"n_communities": 35}, "35 groups from 34 nodes"),
         ({"min_size": 18, "max_size": 20}, "cannot be divided"),
         ({"fixed": [0, 1]}, "initial_membership"),
+        ({"fixed": [True] * 33, "initial_membership": [0] * 34}, "33 flags for 34 nodes"),
         ({"fixed": {0: 1, "nobody": 1}}, "'nobody' is not in the graph"),
         ({"time_limit": 1}, "effort='best'"),
     ],

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.arrays import Ints
+from coterie.core.arrays import Array, Ints
 from coterie.core.errors import InputError, counted
 from coterie.graphs.graph import Graph
 from coterie.kernels.structure.components import components
@@ -114,12 +114,22 @@ def _pins(graph: Graph, fixed: Any, start: Ints | None) -> Ints:
     elif len(fixed):
         if start is None:
             raise InputError("To fix a list of nodes, give initial_membership too; or map each to its group.")
-        listed = list(fixed)
-        is_mask = len(listed) == pins.size and all(isinstance(each, bool | np.bool_) for each in listed)
-        nodes = np.flatnonzero(listed) if is_mask else graph.nodes.positions(listed)
+        nodes = _listed_nodes(graph, list(fixed))
         pins[nodes] = alone_where_missing(start)[nodes]
     pins[pins >= 0] = np.unique(pins[pins >= 0], return_inverse=True)[1]
     return pins
+
+
+def _listed_nodes(graph: Graph, listed: list[Any]) -> Array:
+    """Return the positions of nodes that are given by label, or by one flag for each node."""
+    if not all(isinstance(each, bool | np.bool_) for each in listed):
+        return graph.nodes.positions(listed)
+    if len(listed) != graph.n_nodes:  # As labels, False and True would pass for the nodes 0 and 1.
+        raise InputError(
+            f"fixed has {counted(len(listed), 'flag')} for {counted(graph.n_nodes, 'node')}; "
+            "give one for each node, or list the nodes to fix."
+        )
+    return np.flatnonzero(listed)
 
 
 def _lists_nodes(graph: Graph, fixed: Any) -> bool:
