@@ -24,7 +24,10 @@ class _StoppedError(Exception):
 
 
 def _on_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
+    try:
+        return sys.stderr.isatty()
+    except (AttributeError, ValueError):  # The stream is missing or closed, or a stand-in that only writes.
+        return False
 
 
 @functools.cache
