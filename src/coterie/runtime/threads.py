@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 
 _allowed: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
 
@@ -10,7 +11,7 @@ _allowed: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
 @contextmanager
 def allowing_threads(threads: int | None) -> Iterator[None]:
     """Within the block, read and build graphs on at most this many threads. None changes nothing."""
-    token = _allowed.set(max(threads, 1) if isinstance(threads, int) else _allowed.get())
+    token = _allowed.set(max(int(threads), 1) if isinstance(threads, Integral) else _allowed.get())
     try:
         yield
     finally:
