@@ -2,8 +2,6 @@
 
 import sys
 import tempfile
-import threading
-import weakref
 from types import SimpleNamespace
 
 import networkx as nx
@@ -15,7 +13,6 @@ from coterie import InputError, algorithms, as_graph, read_graph
 from coterie.cli import memory_guard
 from coterie.runtime import machine
 from coterie.runtime.memory import allocate_on_disk, is_on_disk, release
-from coterie.runtime.workers import Workers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Other systems count memory differently.")
 
@@ -33,19 +30,6 @@ def test_released_pages_leave_the_process_and_keep_their_values():
     release(array[777:])
     assert before - psutil.Process().memory_info().rss > 0.9 * array.size
     assert array.min() == array.max() == 7
-
-
-def test_a_thread_that_is_slow_to_wake_keeps_no_arrays_alive(shrink):
-    shrink(1)
-    tasks, may_wake = [np.zeros(1), np.zeros(1)], threading.Event()
-    with Workers(2) as workers:
-        workers.map(lambda *_: None, [0, 1])
-        workers._pool.submit(may_wake.wait)
-        workers.map(lambda *_: None, tasks)
-        array, tasks = weakref.ref(tasks[0]), None
-        is_freed = array() is None
-        may_wake.set()
-    assert is_freed
 
 
 def test_an_array_that_fits_nowhere_is_refused(monkeypatch, tmp_path):

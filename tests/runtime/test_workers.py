@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -40,6 +41,19 @@ def test_each_thread_has_its_own_scratch_and_results_keep_their_order(shrink):
     assert visitors[0] == {threading.get_ident()}
     assert [len(idents) for idents in visitors.values()] == [1, 1, 1]
     assert len(set.union(*visitors.values())) == 3
+
+
+def test_a_thread_that_is_slow_to_wake_keeps_no_arrays_alive(shrink):
+    shrink(1)
+    tasks, may_wake = [np.zeros(1), np.zeros(1)], threading.Event()
+    with Workers(2) as workers:
+        workers.map(lambda *_: None, [0, 1])
+        workers._pool.submit(may_wake.wait)
+        workers.map(lambda *_: None, tasks)
+        array, tasks = weakref.ref(tasks[0]), None
+        is_freed = array() is None
+        may_wake.set()
+    assert is_freed
 
 
 @pytest.mark.parametrize("failing", [0, 1])

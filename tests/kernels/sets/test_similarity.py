@@ -2,20 +2,15 @@ from fractions import Fraction
 from itertools import combinations
 
 import networkx as nx
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.graphs.groups import Groups
 from coterie.kernels.sets.similarity import drop_near_repeats, unite_by_affinity
+from tests.kernels.sets.test_operations import groups_of
 from tests.support import as_sets, listed
 
 SETS = st.lists(st.frozensets(st.integers(0, 9), min_size=1), max_size=12)
 TENTHS = st.integers(0, 10).map(lambda tenths: Fraction(tenths, 10))
-
-
-def groups_of(sets):
-    return Groups.from_sizes(list(map(len, sets)), np.array([member for each in sets for member in each]))
 
 
 @given(SETS, TENTHS)
