@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.publishing import pages, results
+from benchmarks.publishing import charts, pages, results
+from benchmarks.suites import publish
 
 
 def test_the_pages_show_the_published_results():
@@ -27,6 +28,18 @@ def test_a_later_run_replaces_an_earlier_one(tmp_path):
     (log := tmp_path / "log").write_text("\n".join(lines))
     expected = {"started": "Tuesday", **setting, "load": 3, "tables": [[["Seconds"], ["2"]]]}
     assert results.latest_runs(log) == {"span": expected}
+
+
+def test_the_chart_of_leads_shows_only_runs_that_name_one_or_two_threads():
+    run = results.load()["multilevel speed 1"]
+    commands = ["multilevel speed", "multilevel speed 1", "multilevel speed 16"]
+    legend = charts._lead_by_size(dict.fromkeys(commands, run)).axes[0].get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["One thread"]
+
+
+def test_publishing_a_command_that_never_ran_is_refused():
+    with pytest.raises(SystemExit, match="No run of `misspelt suite`"):
+        publish.main("misspelt", "suite")
 
 
 def test_losses_are_the_cases_in_which_a_peer_comes_close():

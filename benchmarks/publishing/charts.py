@@ -39,11 +39,12 @@ def _lead_by_size(results: dict[str, dict]) -> Figure:
     figure = Figure(figsize=(9, 3), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for command, run in results.items():
-        if not command.startswith("multilevel speed"):
+        words = command.split()
+        if " ".join(words[:3]) not in ("multilevel speed 1", "multilevel speed 2"):
             continue
-        has_one_thread = command.split()[2] == "1"
+        has_one_thread = words[2] == "1"
         style = {"color": _OURS, "marker": "o"} if has_one_thread else {"color": "#e8590c", "marker": "x"}
-        label = ("One thread" if has_one_thread else "Two threads") if len(command.split()) == 3 else None
+        label = ("One thread" if has_one_thread else "Two threads") if len(words) == 3 else None
         for axes, table in zip(panels, reversed(run["tables"]), strict=True):
             points = [(number(row["Edges"]), number(row["Ratio"])) for row in records(table)]
             axes.scatter(*zip(*points, strict=True), label=label, **style)
