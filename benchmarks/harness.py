@@ -60,11 +60,21 @@ def _start_memory_watch() -> float:
 def measure(contender: Contender, seed: int = 0, *, memory: bool = True) -> Measurement:
     """Run once. Memory is the peak above what the process held before."""
     before = _start_memory_watch() if memory and sys.platform == "linux" else None
-    start = time.perf_counter()
-    result = contender.run(seed)
-    seconds = time.perf_counter() - start
+    result, seconds = timed(contender.run, seed)
     megabytes = None if before is None else status_megabytes("VmHWM") - before
     return Measurement(seconds, megabytes, contender.score and contender.score(result))
+
+
+def timed(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """Return the result of a call, and its seconds by the clock."""
+    start = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - start
+
+
+def processor_timed(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """Like `timed`, in processor time, which is steadier on a busy machine."""
+    start = time.process_time()
+    return function(*arguments, **options), time.process_time() - start
 
 
 def _measure_or_fail(contender: Contender, folder: str) -> Measurement:
@@ -136,17 +146,21 @@ def run_part(parts: Iterable[Callable[..., Any]], name: str, *arguments: Any) ->
     return by_name[name](*arguments)
 
 
-def markdown_row(cells: Iterable[object]) -> str:
+def _markdown_row(cells: Iterable[object]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def markdown_table(header: Sequence[object], rows: Iterable[Iterable[object]] = ()) -> str:
+    return "\n".join(map(_markdown_row, [header, ["---"] * len(header), *rows]))
+
+
 def print_row(*cells: object) -> None:
-    print(markdown_row(cells), flush=True)
+    print(_markdown_row(cells), flush=True)
     log.add("row", cells)
 
 
 def print_header(*cells: str) -> None:
-    print("", markdown_row(cells), markdown_row(["---"] * len(cells)), sep="\n")
+    print(f"\n{markdown_table(cells)}")
     log.add("header", cells)
 
 

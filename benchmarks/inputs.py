@@ -57,6 +57,10 @@ class Input:
         sides = (np.arange(self.n_nodes) > self.sources.max()).astype(np.int64)
         return replace(self.coterie, node_attributes={"bipartite": sides}).checked()
 
+    def triples(self):
+        """List the source, the target and the weight of each distinct edge."""
+        return list(zip(*(column.tolist() for column in self.coterie.edge_arrays()), strict=True))
+
     @cached_property
     def scipy(self):
         return self.coterie.to_scipy()
@@ -87,12 +91,18 @@ def _table(path):
     )
 
 
+def edge_table(name, third_column="weight"):
+    """The rows of a network from the shared data, with its own labels."""
+    table = _table(NETWORKS / name / "edges.tsv.gz")
+    return table.rename(dict(zip(table.columns, ["source", "target", third_column], strict=False)))
+
+
 def real(name):
     """A network from the shared data, with nodes numbered in the order of their labels."""
     facts = pl.read_csv(NETWORKS / "index.tsv", separator="\t", quote_char=None).row(
         by_predicate=pl.col("name") == name, named=True
     )
-    table = _table(NETWORKS / name / "edges.tsv.gz")
+    table = edge_table(name)
     labels, ends = np.unique(table[:, :2].to_numpy().T, return_inverse=True)
     weights = table[:, 2].cast(pl.Float64).to_numpy() if facts["weighted"] == "yes" else None
     truth = None
@@ -149,7 +159,7 @@ def lfr(n_nodes, mixing=0.3):
 def overlapping_lfr(n_nodes, mixing=0.3, share=0.1, memberships=2):
     """An LFR graph with the bounds of `lfr`, in which a share of the nodes is in several communities."""
     overlap = {"overlapping_nodes": round(share * n_nodes), "memberships": int(memberships)}
-    graph, truth = LFR(n_nodes, 2, 1, mixing, min_community=20, max_community=100, seed=42, **overlap)
+    graph, truth = LFR(n_nodes, 2, 1, mixing, seed=42, **LFR_BOUNDS, **overlap)
     name = f"olfr-{n_nodes}-{mixing}-{share}-{memberships:g}"
     return Input(name, *graph.edge_arrays()[:2], truth=truth.communities)
 

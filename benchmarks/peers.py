@@ -15,7 +15,7 @@ def cdlib_module(name):
 
 
 def cdlib_method(data, name, score, limit, **options):
-    """The limit is not optional: it gives the run a scratch folder, and `node_perception` deletes ./tmp."""
+    """A limit also gives the run a scratch folder, which it needs: `node_perception` deletes ./tmp."""
     method, graph = getattr(cdlib_module("algorithms"), name), data.networkx
     import cdlib
 

@@ -1,4 +1,7 @@
-"""Run `coterie ARGUMENT ...`, and print as JSON its steps, its longest silence and its peak memory."""
+"""Run `coterie ARGUMENT ...`, and print as JSON its processor time, longest silence and peak memory.
+
+Each step is named on standard error as it begins.
+"""
 
 import json
 import sys

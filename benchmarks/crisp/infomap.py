@@ -13,8 +13,7 @@ def _contenders(data, two_level):
     import infomap
 
     flags = f"--silent {'-2' if two_level else ''} {'-d' if data.directed else ''}"
-    sources, targets, weights = data.coterie.edge_arrays()
-    links = list(zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True))
+    links = data.triples()
     prepared = [infomap.Infomap(f"{flags} --seed {seed + 1}") for seed in range(3)]
     for package in prepared:
         package.add_links(links)

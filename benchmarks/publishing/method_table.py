@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from benchmarks.harness import markdown_row
+from benchmarks.harness import markdown_table
 from benchmarks.planted import DESCRIPTIONS
 from coterie.registry.entries import Method
 from coterie.registry.jobs import HEADINGS
@@ -47,11 +47,11 @@ def _blocks() -> Iterator[str]:
     yield _INTRODUCTION
     for job, methods in groupby((each for each in all_methods() if each.built_in), lambda method: method.job):
         yield f"## {HEADINGS[job]}"
-        yield _table(
+        yield markdown_table(
             ["Method", "Purpose", "Uses", "Time", "Planted", "Clear", "Noisy", "Found"], map(_row, methods)
         )
     yield _METHOD
-    yield _table(["Planted", "Graph"], DESCRIPTIONS.items())
+    yield markdown_table(["Planted", "Graph"], DESCRIPTIONS.items())
 
 
 def _row(method: Method) -> list[str]:
@@ -67,7 +67,3 @@ def _row(method: Method) -> list[str]:
         *figures,
         "" if found is None else f"{found:g}",
     ]
-
-
-def _table(header, rows) -> str:
-    return "\n".join(map(markdown_row, [header, ["---"] * len(header), *rows]))

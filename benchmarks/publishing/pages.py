@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from benchmarks.harness import markdown_row
+from benchmarks.harness import markdown_table
 from benchmarks.publishing.results import number, records
 
 ROOT = Path(__file__).parents[2]
@@ -38,8 +38,7 @@ def _shorten(cell: str) -> str:
 
 
 def _markdown(table: list[list[str]]) -> str:
-    rows = [table[0], ["---"] * len(table[0]), *(map(_shorten, row) for row in table[1:])]
-    return "\n".join(map(markdown_row, rows))
+    return markdown_table(table[0], (map(_shorten, row) for row in table[1:]))
 
 
 def _measurements(results: dict[str, dict]) -> Iterator[str]:

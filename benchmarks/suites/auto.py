@@ -9,7 +9,6 @@ gets the graphs of up to 10,000 edges, without their weights, for 20 processor s
 
 import statistics
 import subprocess
-import time
 from itertools import product
 
 import numpy as np
@@ -17,7 +16,7 @@ import numpy as np
 from benchmarks import hard_graphs, inputs
 from benchmarks.auto import graphs
 from benchmarks.auto import noise as random_graphs
-from benchmarks.harness import Contender, measure, print_header, print_row, run_part
+from benchmarks.harness import Contender, measure, print_header, print_row, processor_timed, run_part
 from benchmarks.suites.block_models import PEER_PYTHON, ask_graph_tool
 from coterie import NodeClustering, __version__, algorithms, ensemble, evaluation
 from coterie.graphs.nodes import Nodes
@@ -36,9 +35,8 @@ _NO_RESULT = np.empty(0, np.int64)
 def _infomap_package(data):
     import infomap
 
-    sources, targets, weights = data.coterie.edge_arrays()
     package = infomap.Infomap(f"--silent --seed 1 {'-d' if data.directed else ''}")
-    package.add_links(list(zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True)))
+    package.add_links(data.triples())
     package.run()
     modules = package.get_modules()
     return np.array([modules.get(node, data.n_nodes + node) for node in range(data.n_nodes)])
@@ -129,9 +127,7 @@ def _load(name):
 
 
 def _seconds(function, graph, seed):
-    start = time.process_time()
-    function(graph, seed=seed, threads=1)
-    return time.process_time() - start
+    return processor_timed(function, graph, seed=seed, threads=1)[1]
 
 
 def _igraph_leiden(data):

@@ -10,13 +10,12 @@ import os
 import resource
 import subprocess
 import sys
-import time
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Contender, measure, print_header, print_row, run_part
+from benchmarks.harness import Contender, measure, print_header, print_row, processor_timed, run_part
 from benchmarks.inputs import load
 from coterie import Graph, algorithms
 from coterie.kernels.blockmodel.network import Network
@@ -45,9 +44,7 @@ def ask_graph_tool(graph, action, calls, limit=None):
 
 
 def fit(graph, nested, seed):
-    start = time.process_time()
-    found = METHODS[nested](graph, seed=seed, threads=1)
-    seconds = time.process_time() - start
+    found, seconds = processor_timed(METHODS[nested], graph, seed=seed, threads=1)
     return {"seconds": seconds, "nats": found.description_length, "blocks": found.n_communities}
 
 

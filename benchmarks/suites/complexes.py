@@ -10,14 +10,22 @@ installed. An input may also be a kind of the `width` suite, such as `stars-3000
 """
 
 import functools
-import time
+import sys
 from importlib.util import find_spec
 from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 
-from benchmarks.harness import Contender, compare, measure, print_comparisons, print_header, print_row
+from benchmarks.harness import (
+    Contender,
+    compare,
+    measure,
+    print_comparisons,
+    print_header,
+    print_row,
+    processor_timed,
+)
 from benchmarks.peers import cdlib_method
 from benchmarks.suites.crisp import load_input
 from benchmarks.suites.overlapping import scores
@@ -141,12 +149,11 @@ def _yeast(names, with_peers):
 
 
 def _run_alone(method, given):
-    """Return the cells of a row. Processor time is steadier than the clock on a busy machine."""
+    """Return the cells of a row."""
     graph = method.example(given.coterie).checked()
 
     def run(seed):
-        start = time.process_time()
-        return method(graph, seed=seed, threads=1).sizes, time.process_time() - start
+        return processor_timed(lambda: method(graph, seed=seed, threads=1).sizes)
 
     try:
         measured = measure(Contender(method.name, run, lambda outcome: outcome))
@@ -177,6 +184,8 @@ def main(section="speed", *arguments):
         _yeast(names or (*_PROTEIN_METHODS, "markov_clustering"), with_peers)
     elif section in _INPUTS:
         _alone(names or _TIMED_ON, inputs or _INPUTS[section])
-    else:
+    elif section == "speed":
         cases = [(name, each) for name in names or _TIMED_ON for each in inputs or [_TIMED_ON[name]]]
         print_comparisons((_compare(name, _load(each), with_peers) for name, each in cases), "NMI / F1")
+    else:
+        sys.exit(f"Name a section first: speed, yeast, {', '.join(_INPUTS)}.")

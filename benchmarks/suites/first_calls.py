@@ -7,11 +7,10 @@ are processor times. It needs Linux.
 
 import os
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Contender, measure_within_limit, print_header, print_row
+from benchmarks.harness import Contender, measure_within_limit, print_header, print_row, processor_timed
 from benchmarks.walk.jobs import PARTS
 from benchmarks.walk.kinds import Sample
 
@@ -20,16 +19,14 @@ _LIMIT_SECONDS = 600
 _ALL_MEASURES = ("evaluate", "compare")
 
 
-def _processor_seconds(call):
-    started = time.process_time()
-    call()
-    return time.process_time() - started
-
-
 def _first_call(job, sample, _seed):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["COTERIE_CACHE_DIR"] = folder
-        return _processor_seconds(job(sample, Path(folder)))
+        return processor_timed(job(sample, Path(folder)))[1]
+
+
+def _shown(outcome):
+    return outcome.failure or (f"{outcome.quality:.1f}" if outcome.finished else f"over {_LIMIT_SECONDS}")
 
 
 def main(*arguments):
@@ -38,12 +35,11 @@ def main(*arguments):
     print_header("Job", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["COTERIE_CACHE_DIR"] = folder
-        print_row("Starting Numba and building a graph", f"{_processor_seconds(lambda: sample.graph):.1f}")
+        print_row("Starting Numba and building a graph", f"{processor_timed(lambda: sample.graph)[1]:.1f}")
         for part in parts:
             if part != "methods":  # These come first, as this compiles Leiden for all that follow.
                 _ = sample.cover
             for name, job in PARTS[part]().items():
                 if words.intersection(name.split()) if words else part != "measures" or name in _ALL_MEASURES:
                     contender = Contender(name, partial(_first_call, job, sample), float, _LIMIT_SECONDS)
-                    outcome = measure_within_limit(contender)
-                    print_row(name, outcome.failure or f"{outcome.quality:.1f}")
+                    print_row(name, _shown(measure_within_limit(contender)))

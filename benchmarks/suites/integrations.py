@@ -70,9 +70,8 @@ def graspologic(name="lfr-100000-0.3"):
     from coterie.integrations import graspologic as ours
 
     given = inputs.load(name)
-    sources, targets, weights = (each.tolist() for each in given.coterie.edge_arrays())
     names = [f"entity {node}" for node in range(given.n_nodes)]
-    edges = [(names[u], names[v], weight) for u, v, weight in zip(sources, targets, weights, strict=True)]
+    edges = [(names[u], names[v], weight) for u, v, weight in given.triples()]
     score, case = modularity_on(Graph.from_edges(edges)), f"{name}, {len(edges):,} edges"
 
     def score_levels(records):

@@ -8,7 +8,7 @@ import scipy.sparse
 
 import coterie
 from benchmarks.harness import Contender, compare, print_comparisons
-from benchmarks.inputs import NETWORKS, load
+from benchmarks.inputs import edge_table, load
 from benchmarks.peers import cdlib_method
 from coterie import algorithms, evaluation
 
@@ -27,14 +27,8 @@ def planted(n_nodes, n_slices, n_edges, mixing=0.3, drift=0.0, size=50):
     return pl.concat(parts).filter(pl.col("source") != pl.col("target"))
 
 
-def shared_table(name):
-    path = NETWORKS / name / "edges.tsv.gz"
-    table = pl.read_csv(path, separator="\t", has_header=False)
-    return table.rename(dict(zip(table.columns, ["source", "target", "slice"], strict=False)))
-
-
 def school_hours():
-    return shared_table("primary-school").with_columns(pl.col("slice") // 3600)
+    return edge_table("primary-school", "slice").with_columns(pl.col("slice") // 3600)
 
 
 def slices_of(table, *, all_nodes):
@@ -136,7 +130,7 @@ def long_history(n_slices):
 def biadjacency(name):
     """The people and crimes of `crime`, or the edges between any other graph's even and odd nodes."""
     if name == "crime":
-        rows, columns = (end.rank("dense").to_numpy() - 1 for end in shared_table(name))
+        rows, columns = (end.rank("dense").to_numpy() - 1 for end in edge_table(name))
         return scipy.sparse.csr_matrix((np.ones(rows.size), (rows, columns)))
     return scipy.sparse.csr_matrix(load(name).scipy[::2, 1::2])
 
@@ -217,7 +211,7 @@ PARTS = {
     "multiplex": (
         "Modularity",
         {
-            "aucs": lambda: multiplex(shared_table("aucs")),
+            "aucs": lambda: multiplex(edge_table("aucs", "slice")),
             "primary-school, a layer an hour": lambda: multiplex(school_hours()),
             "5 layers, 2,000 nodes": lambda: multiplex(planted(2000, 5, 6000, 0.5)),
             "5 layers, 30,000 nodes": lambda: multiplex(planted(30_000, 5, 90_000, 0.5), 40),
@@ -226,7 +220,7 @@ PARTS = {
     "coupled": (
         "Modularity",
         {
-            "aucs": lambda: coupled(shared_table("aucs")),
+            "aucs": lambda: coupled(edge_table("aucs", "slice")),
             "5 layers, 2,000 nodes": lambda: coupled(planted(2000, 5, 6000, 0.5), 30),
         },
     ),

@@ -5,7 +5,6 @@ The parts are peer, agreement, large, stream, school, planted and generators.
 
 import importlib
 import tempfile
-import time
 
 import numpy as np
 import polars as pl
@@ -19,8 +18,9 @@ from benchmarks.harness import (
     print_header,
     print_row,
     run_part,
+    timed,
 )
-from benchmarks.inputs import NETWORKS
+from benchmarks.inputs import edge_table
 from coterie import algorithms, benchmark
 from coterie.graphs.nodes import Nodes
 
@@ -106,20 +106,19 @@ def agreement(n_histories=200):
 def large(n_snapshots=100, n_nodes=1_000_000):
     nodes, seconds = Nodes(range(n_nodes)), {}
 
-    def timed(stage, call, *arguments):
-        start = time.perf_counter()
-        result = call(*arguments)
-        seconds[stage] = seconds.get(stage, 0) + time.perf_counter() - start
+    def stage(method, *arguments):
+        result, taken = timed(method, *arguments)
+        seconds[method.__name__] = seconds.get(method.__name__, 0) + taken
         return result
 
     def run(_):
         history = coterie.TemporalClustering()
         for step, labels in enumerate(drifting_labels(n_nodes, n_snapshots, 100)):
             clustering = coterie.NodeClustering.from_labels(nodes, labels)
-            timed("add_clustering", history.add_clustering, clustering, step)
+            stage(history.add_clustering, clustering, step)
         cycle = coterie.LifeCycle(history)
-        timed("compute_events", cycle.compute_events)
-        return timed("to_frame", cycle.to_frame)
+        stage(cycle.compute_events)
+        return stage(cycle.to_frame)
 
     coterie.LifeCycle([[[1, 2]], [[1, 2]]]).to_frame()
     result = measure(Contender("coterie", run, len))
@@ -153,8 +152,7 @@ def stream(n_events=10_000_000, with_ttl=1):
 
 
 def school():
-    path = NETWORKS / "primary-school" / "edges.tsv.gz"
-    table = pl.read_csv(path, separator="\t", has_header=False, new_columns=["source", "target", "time"])
+    table = edge_table("primary-school", third_column="time")
     contenders = [
         Contender(f"ttl={ttl}", lambda _, ttl=ttl: algorithms.tiles(table, 3600, ttl=ttl), len)
         for ttl in (600, 3600, None)

@@ -1,10 +1,9 @@
 """Methods at the largest size that they are meant for, once each on one thread: `reach [METHOD ...]`."""
 
 import functools
-import time
 
 from benchmarks import inputs
-from benchmarks.harness import Contender, measure, print_header, print_row
+from benchmarks.harness import Contender, measure, print_header, print_row, processor_timed
 from benchmarks.planted import plant_for
 from coterie.registry.methods import find_method
 
@@ -31,18 +30,17 @@ def _print_case(name):
     method(small.graph, **small.arguments)  # This loads the kernels.
     data = _load(input_name)
     graph = data.two_sided if method.takes == "sides" else data.coterie
-    n_edges, found = graph.n_edges, []
+    n_edges = graph.n_edges
 
     def run(seed):
-        started = time.process_time()
-        found.append(method(graph, seed=seed, threads=1, **arguments))
-        return time.process_time() - started
+        return processor_timed(method, graph, seed=seed, threads=1, **arguments)
 
-    result = measure(Contender(name, run, float))
-    outcome = f"{len(found[0]):,} of {len(data.truth):,}"
-    if "gap" in found[0].details:
-        outcome += f", with a gap of {found[0].gap:.2g}"
-    print_row(name, input_name, f"{n_edges:,}", f"{result.quality:.3g}", f"{result.megabytes:,.0f}", outcome)
+    result = measure(Contender(name, run, tuple))
+    found, seconds = result.quality
+    outcome = f"{len(found):,} of {len(data.truth):,}"
+    if "gap" in found.details:
+        outcome += f", with a gap of {found.gap:.2g}"
+    print_row(name, input_name, f"{n_edges:,}", f"{seconds:.3g}", f"{result.megabytes:,.0f}", outcome)
 
 
 def main(*names):

@@ -1,19 +1,13 @@
 """`python -m benchmarks trust PART`: consensus, sweep, hierarchy, update or methods."""
 
-import time
 from functools import partial
 
 import networkx as nx
 import numpy as np
 
-from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row, run_part
+from benchmarks.harness import Contender, compare, print_comparisons, print_header, print_row, run_part, timed
 from benchmarks.inputs import Input, load
 from coterie import algorithms, benchmark, ensemble, evaluation
-
-
-def _timed(function, *arguments, **options):
-    start = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - start
 
 
 def consensus():
@@ -31,9 +25,9 @@ def consensus():
         "com-dblp",
     ):
         data = load(name)
-        singles, plain = _timed(list, ensemble.grid_execution(data.coterie, "leiden", {"seed": range(20)}))
+        singles, plain = timed(list, ensemble.grid_execution(data.coterie, "leiden", {"seed": range(20)}))
         (first, seconds), (second, _) = (
-            _timed(ensemble.consensus, data.coterie, seed=seed) for seed in (0, 1)
+            timed(ensemble.consensus, data.coterie, seed=seed) for seed in (0, 1)
         )
         alike = np.mean(
             [a.adjusted_rand_index(b).score for a, b in zip(singles[::2], singles[1::2], strict=True)]
@@ -63,7 +57,7 @@ def sweep():
     for name, graph in (
         graphs | {name: load(name).coterie for name in ("football", "knn-10000", "lfr-10000-0.3")}
     ).items():
-        found, seconds = _timed(ensemble.resolution_sweep, graph, seed=0)
+        found, seconds = timed(ensemble.resolution_sweep, graph, seed=0)
         plateaus = (f"{each.n_communities} ({each.start:g} to {each.end:g})" for each in found.plateaus)
         print_row(name, len(found.steps), f"{seconds:.2g}", ", ".join(plateaus))
 
@@ -72,8 +66,7 @@ def hierarchy():
     import graspologic_native
 
     def case(data, cap):
-        sources, targets, weights = (each.tolist() for each in data.coterie.edge_arrays())
-        edges = list(zip(map(str, sources), map(str, targets), weights, strict=True))
+        edges = [(str(u), str(v), weight) for u, v, weight in data.triples()]
 
         def of_peer(rows):
             top, leaves = np.zeros((2, data.n_nodes), int)
@@ -131,21 +124,21 @@ def update(name="com-dblp"):
     print_header("Update", "Seconds", "Fresh run, s", "Nodes that keep their id", "Modularity", "Fresh run's")
     for step in range(1, 51):
         data, old = _altered(data, rng), found
-        found, seconds = _timed(ensemble.update, old, data.coterie, seed=step)
+        found, seconds = timed(ensemble.update, old, data.coterie, seed=step)
         if step in (1, 2, 10, 25, 50):
-            fresh, plain = _timed(algorithms.leiden, data.coterie, seed=step)
+            fresh, plain = timed(algorithms.leiden, data.coterie, seed=step)
             kept = f"{_share_kept(old, found):.1%}"
             print_row(
                 step, f"{seconds:.2g}", f"{plain:.2g}", kept, f"{found.quality:.4f}", f"{fresh.quality:.4f}"
             )
 
     tree, graph = ensemble.hierarchy(first.coterie, 50, seed=0), _altered(first, rng).coterie
-    fresh, plain = _timed(ensemble.hierarchy, graph, 50, seed=1)
+    fresh, plain = timed(ensemble.hierarchy, graph, 50, seed=1)
     print_header(
         "Hierarchy", "Seconds", "Nodes that keep their leaf", "Largest leaf", "Modularity of top / of leaves"
     )
     rows = {"fresh": (fresh, plain)} | {
-        f"update, inertia {inertia}": _timed(ensemble.update, tree, graph, inertia=inertia, seed=1)
+        f"update, inertia {inertia}": timed(ensemble.update, tree, graph, inertia=inertia, seed=1)
         for inertia in (0.1, 0.5)
     }
     for label, (new, seconds) in rows.items():
@@ -181,7 +174,7 @@ def methods():
     print_header("Method", *names, "Communities in noise", f"Seconds on {names[2]}")
     for name, method in contenders.items():
         n_in_noise = int(np.count_nonzero(method(noise, seed=0).sizes > 1))
-        runs = [[_timed(method, data.coterie, seed=seed) for seed in range(3)] for data in inputs]
+        runs = [[timed(method, data.coterie, seed=seed) for seed in range(3)] for data in inputs]
         scores = (
             np.mean([found.adjusted_mutual_information(data.truth_labels).score for found, _ in each])
             for data, each in zip(inputs, runs, strict=True)
