@@ -12,6 +12,7 @@ import griffe
 import coterie
 from coterie import algorithms, evaluation
 from coterie.core.cdlib_gaps import GAPS
+from coterie.evaluation.registry import Measure
 from coterie.registry.methods import all_methods, method_behind
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -57,14 +58,7 @@ def _measures() -> Iterator[str]:
     yield "Each is a function of `coterie.evaluation`, and a method of every result."
     yield _table(
         ["Measure", "Defined on", "Traits"],
-        (
-            [
-                _link(each.name),
-                ", ".join(each.kinds),
-                _traits(each, each.role, each.better and f"{each.better} is better"),
-            ]
-            for each in measures
-        ),
+        ([_link(each.name), ", ".join(each.kinds), _traits(each)] for each in measures),
     )
     for measure in measures:
         yield from _entry(f"## {measure.name}", getattr(evaluation, measure.name))
@@ -143,11 +137,10 @@ def _prose(text: str) -> str:
     return re.sub(r"(\[\d+\])_", r"\1", re.sub(r"^\.\. (?=\[)", "\n", text, flags=re.MULTILINE))
 
 
-def _traits(registered: Any, *first: str | None) -> str:
-    flags = [
-        flag for flag in ("weighted", "directed", "signed", "stochastic") if getattr(registered, flag, False)
-    ]
-    return ", ".join(filter(None, [*first, *flags]))
+def _traits(measure: Measure) -> str:
+    direction = [f"{measure.better} is better"] if measure.better else []
+    flags = [flag for flag in ("weighted", "signed") if getattr(measure, flag)]
+    return ", ".join([measure.role, *direction, *flags])
 
 
 def _link(name: str) -> str:
