@@ -60,6 +60,15 @@ def test_bayan_equals_enumeration_even_from_a_bad_start(graph, resolution):
     )
 
 
+@pytest.mark.parametrize("position", [0, 2, 5, 34])
+def test_bayan_leaves_a_node_with_only_a_loop_alone(position):
+    graph = nx.empty_graph([*range(position), "looped"])
+    graph.add_edges_from([*karate().edges, ("looped", "looped", {"weight": 20})])
+    found = algorithms.bayan(graph, 0, seed=1)
+    assert ["looped"] in found.communities
+    assert (found.optimal, found.quality) == (True, pytest.approx(0.550396, abs=1e-6))
+
+
 def test_bayan_branches_where_the_relaxation_is_not_tight():
     found = algorithms.bayan(nx.cycle_graph(10), 0, seed=1)
     assert (found.optimal, found.quality) == (True, pytest.approx(0.36))

@@ -87,8 +87,9 @@ def bayan(
     positions, missing = np.zeros(graph.n_nodes, np.uint32), 0.0
     # A cut gains nothing where every edge weighs more than is expected across any cut.
     is_whole = np.bincount(pieces, null_factors) ** 2 / 2 <= csr.weights.min(initial=1)
+    is_whole |= parts.sizes() == 1
     labels = np.where(is_whole[pieces], graph.n_nodes + pieces, labels)
-    unproven = np.flatnonzero(~is_whole & (parts.sizes() > 1))[::-1]
+    unproven = np.flatnonzero(~is_whole)[::-1]
     with Progress("Proving the optimum", unproven.size) as progress:
         for piece in unproven:
             nodes = parts.members[parts.starts[piece] : parts.starts[piece + 1]]
