@@ -62,6 +62,14 @@ def test_karate_gives_the_community_of_cdlib(method):
     assert found.conductance == pytest.approx(0.131579, abs=1e-6)
 
 
+@pytest.mark.parametrize("method", [l1_ppr, hk_sweep])
+@pytest.mark.parametrize("weight", [50, 1e12])
+def test_a_loop_does_not_push_a_node_out_of_its_clique(method, weight):
+    graph = nx.ring_of_cliques(9, 8)
+    graph.add_edge(12, 12, weight=weight)
+    assert method(graph, [10], max_comm_size=12).communities == [list(range(8, 16))]
+
+
 @pytest.mark.parametrize("method", [l1_ppr, hk_sweep, clauset])
 def test_a_small_component_is_not_padded(method):
     found = method(nx.disjoint_union(nx.path_graph(2), karate()), [0])

@@ -25,6 +25,7 @@ Continuation: TypeAlias = Annotated[float, Gt(0), Le(0.9999)]
 Tolerance: TypeAlias = Annotated[float, Ge(1e-15), Le(1)]
 
 _MASS_LEFT_AT_SEEDS = 0.01  # The tolerance is lowered so far that hubs among the seeds spread their mass too.
+_ROUND_OFF = 1e-16
 
 
 @algorithm(kind="local", isolated="uncovered", try_first=True, cost="local")
@@ -170,7 +171,9 @@ def _cut_along(
     """Rank the seeds first and the rest by mass over strength, and return the prefix of least conductance."""
     is_other = seeds[np.searchsorted(seeds[:-1], nodes)] != nodes
     nodes = nodes[is_other]
-    scores = mass[is_other] / graph.strengths[nodes]
+    strengths = graph.strengths[nodes]
+    # The walk takes no loops. Beside a huge one, the other edges can be lost to rounding.
+    scores = mass[is_other] / np.maximum(strengths - 2 * graph.loops[nodes], strengths * _ROUND_OFF)
     order = np.concatenate(
         (seeds, rank_nodes(nodes, scores / scores.max(initial=1e-300))[: max_size - seeds.size])
     )
