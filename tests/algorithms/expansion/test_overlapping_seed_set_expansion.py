@@ -33,6 +33,12 @@ def test_seeds_outside_the_largest_core_get_communities_too():
     assert as_sets(expand(graph, [12, 17, "lone"])) == as_sets([range(8, 16), range(16, 20), ["lone"]])
 
 
+def test_repeated_edges_are_ignored_outside_the_core_too():
+    graph = nx.MultiGraph(nx.barbell_graph(8, 0))
+    graph.add_edges_from(50 * [(7, 8), (7, 0), (8, 12)])
+    assert expand(graph, [12]).communities == [list(range(8, 16))]
+
+
 def test_the_leaders_of_the_karate_club_get_their_factions():
     for leader in (0, 33):
         (members,) = expand(karate(), [leader]).communities

@@ -142,9 +142,9 @@ def overlapping_seed_set_expansion(
 
 def _expand_given(seeds: Ids, graph: Graph, cores: Cores, options: GrowthOptions, workers: Workers) -> _Cuts:
     """Expand each seed in its core, or if it lies outside that, in its whole component."""
-    cuts = []
+    cuts, whole = [], graph.csr.unweighted()
     with Progress("Expanding seeds", seeds.size) as progress:
-        for in_core, csr, volumes in (True, cores.csr, cores.core_volumes), (False, graph.csr, cores.volumes):
+        for in_core, csr, volumes in (True, cores.csr, cores.core_volumes), (False, whole, cores.volumes):
             expander, own = Expander(csr, options, workers), seeds[cores.is_core[seeds] == in_core]
             for start, end in split(own.size, own.size // (_LARGEST_BATCH * workers.count)):
                 sets, conductances = expander.expand(own[start:end], volumes[cores.component[own[start:end]]])
