@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from coterie.algorithms.modularity.signed import signed_objective
+from coterie.algorithms.modularity.signed import signed_objective, signed_quality
 from coterie.algorithms.modularity.subset_moves import Gains, Moves, Scratch, Search, revise_moves
 from coterie.core.arrays import Array, Ids
 from coterie.core.errors import InputError
@@ -110,11 +110,10 @@ def pycombo(
     pieces, n_pieces = number_by_size(components(graph.csr, labels))
     if n_pieces <= limit and not graph.negative_edge:
         labels = pieces.astype(np.uint32)
-    loops = graph.loops.sum() / problem.unit
     if treat_as_modularity:
         quality = float(problem.inner(labels).sum() + graph.loops.sum())
     else:
-        quality = float(problem.value(objective, labels) + loops) / (objective.masses.sum() / 2 or 1)
+        quality = signed_quality(problem, objective, labels)
     return NodeClustering.from_labels(graph, labels, objective="modularity", quality=quality)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from coterie.core.arrays import Array, Ints
 from coterie.core.errors import InputError, counted
 from coterie.graphs.graph import Graph, Weight
-from coterie.optimiser.arcs import inner_weights
 from coterie.optimiser.engine.options import SearchOptions
 from coterie.optimiser.engine.search import optimise
 from coterie.optimiser.objectives.purity import PureModularity
@@ -79,7 +78,7 @@ def eva(
     communities = optimise(problem.level, objective, options)
 
     purity, cost = objective.purity_and_cost(communities)
-    inner = (inner_weights(graph.csr, communities).sum() / 2 + graph.loops.sum()) / problem.unit
+    inner = (problem.inner(communities).sum() + graph.loops.sum()) / problem.unit
     quality = float(alpha * purity + (1 - alpha) * (inner - cost) / total)
     found = AttrNodeClustering.from_labels(
         graph, communities, objective="purity and modularity", quality=quality

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coterie.core.arrays import Array
 from coterie.graphs.graph import Graph, Weight
 from coterie.kernels.structure.signs import strengths_by_sign
 from coterie.optimiser.engine.options import SearchOptions
@@ -60,10 +61,7 @@ def signed_leiden(
     options = SearchOptions(n_iterations, seed, threads)
     objective = signed_objective(problem, resolution, negative_resolution)
     found = problem.solve(objective, "signed modularity", initial_membership, options)
-    value = problem.value(objective, found.labels)
-    found.details["quality"] = float(value + graph.loops.sum() / problem.unit) / (
-        objective.masses.sum() / 2 or 1
-    )
+    found.details["quality"] = signed_quality(problem, objective, found.labels)
     return found
 
 
@@ -74,3 +72,9 @@ def signed_objective(problem: Problem, resolution: float, negative_resolution: f
     resolutions = np.tile([resolution, -negative_resolution], totals.size // 2)
     partners = np.roll(np.arange(totals.size, dtype=np.uint32), 2)
     return LayeredPotts(masses, masses, partners, resolutions / np.where(totals > 0, totals, 1))
+
+
+def signed_quality(problem: Problem, objective: LayeredPotts, labels: Array) -> float:
+    """Return the signed modularity of some labels, given the result of `signed_objective`."""
+    value = problem.value(objective, labels) + problem.graph.loops.sum() / problem.unit
+    return float(value / (objective.masses.sum() / 2 or 1))
