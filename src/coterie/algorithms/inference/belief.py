@@ -45,6 +45,8 @@ def belief(
 
     Parameters
     ----------
+    graph
+        An undirected graph. Repeated edges count once, in `quality` too.
     max_it
         The most sweeps over the nodes in one run.
     eps

@@ -69,7 +69,7 @@ def tiles(
     obs
         The time between observations: a number in the unit of the times or, for dates, seconds or text such
         as "1h", "1d" or "1mo". A snapshot is named by the start of its period and shows the state at its end.
-        A period in which the input has no edge gives no snapshot.
+        A period in which the input has neither an edge nor a graph gives no snapshot.
     ttl
         How long an edge lives after it was last seen, given like `obs`. By default the edges of a table never
         end, and those of one graph per time end with the first graph that lacks them.
