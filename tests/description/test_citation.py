@@ -116,3 +116,12 @@ def test_a_users_own_method_is_cited_from_its_docstring():
 
 def test_auto_is_not_credited_to_the_work_that_it_builds_on():
     assert "auto (which builds on " in algorithms.auto(nx.ring_of_cliques(3, 5), seed=1).cite().text
+
+
+def test_a_variant_of_a_method_is_a_setting_and_no_other_method():
+    graph = nx.DiGraph(nx.karate_club_graph())
+    text = algorithms.r_spectral_clustering(graph, method="regularized").cite().text
+    assert "based on" not in text
+    assert "method = 'regularized'" in text
+    assert "taken as undirected" in text
+    assert "based on leiden" in algorithms.well_connected(graph, seed=1).cite().text

@@ -16,7 +16,7 @@ from coterie.results.sliced import SlicedClustering
 from coterie.results.summary import count_in_words, graph_used, on_one_line
 
 _MOST_CHARACTERS = 60
-_TOLD_APART = ("seed", "weight", "method")
+_TOLD_APART = ("seed", "weight")
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,9 +49,8 @@ class Citation:
 
 def cite(found: Clustering) -> Citation:
     origin, parameters = found.origin, found.method_parameters
-    names = [
-        name for name in (origin.method_name, parameters.get("method")) if name and isinstance(name, str)
-    ]
+    inner = _inner_method(origin.method_name, parameters.get("method"))
+    names = [name for name in (origin.method_name, inner) if name]
     cited = {name: _references(name) for name in names}
     sentences = [
         _how_found(cited, origin.version)
@@ -61,14 +60,14 @@ def cite(found: Clustering) -> Citation:
     settings = [
         f"{name} = {_value(value)}"
         for name, value in parameters.items()
-        if value is not None and name not in _TOLD_APART
+        if value is not None and name not in _TOLD_APART and not (name == "method" and inner)
     ]
     if settings:
         sentences.append(f"The {'settings were' if settings[1:] else 'setting was'} {', '.join(settings)}.")
     if parameters.get("seed") is not None:
         sentences.append(f"The random seed was {_value(parameters['seed'])}.")
     if found.snapshot is not None:
-        sentences.append(_network(graph_used(found, found.snapshot), _method(names[-1]) if names else None))
+        sentences.append(_network(graph_used(found, found.snapshot), names))
     sentences.append(_outcome(found))
 
     references = list({each.text: each for listed in cited.values() for each in listed}.values())
@@ -90,6 +89,13 @@ def _method(name: str) -> Method | None:
     with suppress(InputError):  # It is a user's own name, or that of an attribute.
         return find_method(name)
     return None
+
+
+def _inner_method(outer: str | None, given: Any) -> str | None:
+    """Return the method that a parameter `method` names, unless it only picks a variant of the outer one."""
+    if not isinstance(given, str) or (outer and _method(outer) and not _method(given)):
+        return None
+    return given
 
 
 def _references(name: str) -> list[Reference]:
@@ -123,15 +129,10 @@ def _value(value: Any) -> str:
     )
 
 
-def _network(graph: Graph, method: Method | None) -> str:
-    ignores_direction = graph.directed and method is not None and not method.directed
-    direction = (
-        "directed, but taken as undirected,"
-        if ignores_direction
-        else "directed,"
-        if graph.directed
-        else "undirected,"
-    )
+def _network(graph: Graph, method_names: list[str]) -> str:
+    direction = "directed," if graph.directed else "undirected,"
+    if graph.directed and any(method and not method.directed for method in map(_method, method_names)):
+        direction += " but taken as undirected,"
     weights = "without weights" if not graph.weighted else "with parallel edges counted as weights"
     if graph.weight_column is not None:
         weights = f"with the weights in {graph.weight_column!r}"
