@@ -246,7 +246,8 @@ def test_every_kind_of_result_is_described(result):
     assert told.communities["size"].sum() == told.nodes["community"].count()
     assert told.nodes["participation"].is_between(0, 1).all()
     assert found.method_name in repr(told)
-    assert told.write(io.BytesIO(), format="xlsx") is not None
+    told.write(book := io.BytesIO(), format="xlsx")
+    assert openpyxl.load_workbook(book)["nodes"].max_row == 1 + told.nodes.height
 
 
 def test_links_past_the_limit_are_refused_and_the_rest_holds(monkeypatch):
@@ -286,3 +287,10 @@ def test_a_slice_keeps_the_names_and_attributes_of_its_nodes():
     graph = coterie.as_graph(ties, nodes=pl.DataFrame({"id": [1, 2, 3, 4], "name": list("abcd")}))
     later = algorithms.temporal_leiden(graph, seed=1).get_clustering_at(2)
     assert dict(later.describe().nodes.select("node", "name").rows()) == {3: "c", 4: "d"}
+
+
+def test_a_link_in_one_direction_is_held_against_what_both_would_give():
+    graph = nx.DiGraph([(0, 1), (1, 0), (2, 3), (3, 2), (1, 2)])
+    text = coterie.as_clustering([7, 7, 3, 3], graph).describe().summary()
+    for other in (3, 7):
+        assert f"Closest to: {other} (weight 1, {1 / (3 * 3 / 5 + 2 * 2 / 5):.2g} times the expected)" in text

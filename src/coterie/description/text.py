@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from coterie.core.arrays import Ints
 from coterie.core.errors import InputError, counted
 from coterie.core.notebook import ROWS_SHOWN, notebook_table
 from coterie.description.description import Description
+from coterie.description.links import closest_links
 from coterie.description.wording import finding_in_words
 from coterie.results.summary import count_in_words, is_isolated_node, on_one_line
 
@@ -54,39 +56,31 @@ def _heading(description: Description) -> str:
 def _entries(description: Description, top: int) -> list[_Entry]:
     communities = description.communities
     names = communities["name" if "name" in communities.columns else "community"].cast(pl.String)
-    name_of = dict(zip(communities["community"], names, strict=True))
-    links = pl.DataFrame(schema=dict.fromkeys(("source", "target", "weight", "expected"), pl.Int64))
-    with suppress(InputError):  # Communities that overlap too much have no table of links.
-        links = description.links
-    entries = []
     listed = np.flatnonzero(~is_isolated_node(description._ties.found))[: max(top, 0)]
-    for row in communities[listed].iter_rows(named=True):
-        community = row["community"]
+    neighbors, entries = _neighbors(description, listed, names), []
+    for position, row in zip(listed.tolist(), communities[listed].iter_rows(named=True), strict=True):
         figures = f"{counted(row['size'], 'member')}; density {row['density']:.3g}"
         figures += "" if row["conductance"] is None else f"; conductance {row['conductance']:.3g}"
-        findings = description.attributes.filter(community=community)
+        findings = description.attributes.filter(community=row["community"])
         phrases = list(map(finding_in_words, findings.head(_MOST_FINDINGS).iter_rows(named=True)))
         if findings.height > _MOST_FINDINGS:
             phrases[-1] += f", and {findings.height - _MOST_FINDINGS:,} more"
-        neighbors = [
-            f"{name_of[other]} (weight {weight:,.6g}, {weight / expected:.2g} times the expected)"
-            for other, weight, expected in _closest(links, community)
-        ]
-        entries.append(_Entry(name_of[community], row["label"], figures, row["leaders"], phrases, neighbors))
+        entries.append(
+            _Entry(names[position], row["label"], figures, row["leaders"], phrases, neighbors[position])
+        )
     return entries
 
 
-def _closest(links: pl.DataFrame, community: int) -> list[tuple[int, float, float]]:
-    """Return the communities with most weight to and from this one, with that weight and its expectation."""
-    source, target = pl.col("source"), pl.col("target")
-    return (
-        links.filter((source == community) | (target == community))
-        .group_by(other=source + target - community, maintain_order=True)
-        .agg(pl.sum("weight", "expected"))
-        .sort("weight", descending=True, maintain_order=True)
-        .head(_MOST_NEIGHBORS)
-        .rows()
-    )
+def _neighbors(description: Description, listed: Ints, names: pl.Series) -> dict[int, list[str]]:
+    """Name, for the community at each position, those with most weight to and from it."""
+    phrases: dict[int, list[str]] = {position: [] for position in listed.tolist()}
+    with suppress(InputError):  # Communities that overlap too much have no links.
+        links, _ = closest_links(description._ties, _MOST_NEIGHBORS, listed)
+        for own, other, weight, expected in zip(*(part.tolist() for part in links), strict=True):
+            phrases[own].append(
+                f"{names[other]} (weight {weight:,.6g}, {weight / expected:.2g} times the expected)"
+            )
+    return phrases
 
 
 def _closing(description: Description, top: int) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.core.arrays import Ints
 from coterie.core.errors import InputError
-from coterie.description.links import expected_weights
+from coterie.description.links import closest_links
 from coterie.description.roles import find_roles
 from coterie.description.ties import Ties
 from coterie.results.summary import count_in_words
@@ -83,23 +83,15 @@ def _packed_edges(view: View, by_number: Ints, packer: Packer, limits: EdgeLimit
 def _packed_links(view: View, packer: Packer) -> dict[str, Any]:
     """List the communities that each has most weight with, in both directions together."""
     ties = view.ties
-    between, n_communities = ties.between, view.communities.size
-    cells = (between + between.T if ties.graph.directed else between).tocoo()
-    others = np.flatnonzero(cells.row != cells.col)
-    others = others[np.lexsort((cells.col[others], -cells.data[others], cells.row[others]))]
-    totals = np.bincount(cells.row[others], minlength=n_communities)
-    most = int(np.clip(_MOST_LINKS // n_communities, *_LINKS_PER_COMMUNITY))
-    kept = others[np.arange(others.size) - np.repeat(np.cumsum(totals) - totals, totals) < most]
-    sources, targets = cells.row[kept], cells.col[kept]
-    expected = expected_weights(ties, sources, targets)
+    most = int(np.clip(_MOST_LINKS // view.communities.size, *_LINKS_PER_COMMUNITY))
+    (sources, targets, weights, expected), totals = closest_links(ties, most)
     packed = {
         "totals": packer.counts(totals),
         "counts": packer.counts(np.minimum(totals, most)),
         "others": packer.counts(view.communities[targets]),
-        "weights": packer.numbers(cells.data[kept]),
+        "weights": packer.numbers(weights),
     }
-    if ties.graph.directed and kept.size:
-        expected += expected_weights(ties, targets, sources)
-        packed["outgoing"] = packer.numbers(between[sources, targets])
-        packed["incoming"] = packer.numbers(between[targets, sources])
-    return packed | {"ratios": packer.numbers(cells.data[kept] / expected)}
+    if ties.graph.directed and sources.size:
+        packed["outgoing"] = packer.numbers(ties.between[sources, targets])
+        packed["incoming"] = packer.numbers(ties.between[targets, sources])
+    return packed | {"ratios": packer.numbers(weights / expected)}
