@@ -3,11 +3,12 @@ import io
 import networkx as nx
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from scipy import stats
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
-from coterie import InputError, algorithms, benchmark, ensemble, evaluation, viz
+from coterie import InputError, NodeClustering, algorithms, benchmark, ensemble, evaluation, viz
 from coterie.viz.canvas import mid_sentence
 from coterie.viz.ranks import critical_difference
 from tests.support import karate
@@ -166,3 +167,36 @@ def test_an_argument_of_the_wrong_type_is_refused_with_the_remedy(draw, remedy):
 
 def test_a_title_keeps_the_capitals_of_an_abbreviation():
     assert list(map(mid_sentence, ["Mixing μ", "AMI", ""])) == ["mixing μ", "AMI", ""]
+
+
+def test_bare_labels_follow_the_nodes_of_the_results_beside_them():
+    found = NodeClustering([[3, 0], [2, 1]], nx.path_graph([3, 0, 2, 1]))
+    ax = viz.plot_sim_matrix({"found": found, "truth": [0, 0, 1, 1]}, "ari", ax=axes())
+    assert ax.images[0].get_array().tolist() == [[1, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("options", [{"c": "red", "lw": 2}, {"color": "red", "linewidths": 2}])
+def test_options_reach_the_scatter_under_any_of_their_names(results, options):
+    ax = viz.plot_com_properties_relation(results, "size", "conductance", ax=axes(), **options)
+    for drawn in ax.collections:
+        assert (to_hex(drawn.get_facecolor()[0]), drawn.get_linewidth()[0]) == ("#ff0000", 2)
+
+
+def test_an_interval_below_zero_leaves_the_axis_of_seconds_positive(monkeypatch):
+    runs = benchmark.run("leiden", {"karate": karate()}, repeats=2, threads=1)
+    frame = runs.to_frame().with_columns(seconds=np.array([0.1, 0.9]))
+    monkeypatch.setattr(type(runs), "to_frame", lambda _: frame)
+    ax = runs.plot(y="seconds", ax=axes())
+    low, high = ax.get_ylim()
+    assert ax.get_yscale() == "log"
+    assert 0.01 < low < 0.5 < high
+
+
+def test_the_dendrogram_shows_the_names_of_nodes_and_of_the_ends_of_edges():
+    graph = nx.path_graph(3)
+    nx.set_node_attributes(graph, dict(enumerate(["Ann", "Bo", "Cy"])), "name")
+    for method, expected in (
+        (algorithms.walktrap, {"Ann", "Bo", "Cy"}),
+        (algorithms.hierarchical_link_community, {"Ann – Bo", "Bo – Cy"}),
+    ):
+        assert set(ticks(viz.plot_dendrogram(method(graph), ax=axes()).yaxis)) == expected

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.collections import PathCollection
 
 from coterie.core.arrays import Floats
 from coterie.results.coerce import ClusteringLike
@@ -107,8 +109,10 @@ def plot_com_properties_relation(
     )
     x_name, y_name = score_name(com_fitness_x), score_name(com_fitness_y)
     all_x, all_y = np.concatenate(xs), np.concatenate(ys)
-    look: dict[str, Any] = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidths": 0}
-    look |= {"rasterized": all_x.size > MOST_VECTOR_MARKS, **kwargs}
+    look: dict[str, Any] = {"s": np.clip(400 / np.sqrt(all_x.size), 6, 36), "alpha": 0.7, "linewidth": 0}
+    look |= {"rasterized": all_x.size > MOST_VECTOR_MARKS, **normalize_kwargs(kwargs, PathCollection)}
+    if "c" in look:  # Matplotlib refuses it beside the colour of a series.
+        look["color"] = None
     with drawing(ax, path, (7, 4.2)) as ax:
         style_chart(ax, f"{y_name} against {mid_sentence(x_name)}", x_name, y_name)
         dots = [

@@ -10,7 +10,7 @@ from coterie.core.errors import InputError
 from coterie.evaluation.ranking import told_apart
 from coterie.evaluation.registry import Role, find_measure, measure_of
 from coterie.results.clustering import Clustering
-from coterie.results.coerce import as_clustering
+from coterie.results.coerce import as_clustering, order_of
 from coterie.results.hierarchy import Hierarchy
 from coterie.viz.canvas import printable
 
@@ -22,7 +22,9 @@ def named_clusterings(given: Any) -> tuple[list[str], list[Clustering]]:
     given = [given] if isinstance(given, Clustering | Hierarchy) else given
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"Pass a list of clusterings, or a mapping from names to them, not {given!r}.")
-    results = [as_clustering(each) for each in (given.values() if isinstance(given, Mapping) else given)]
+    listed = list(given.values() if isinstance(given, Mapping) else given)
+    order = order_of(listed)
+    results = [as_clustering(each, order=order) for each in listed]
     if not results:
         raise InputError("There is nothing to draw; pass at least one clustering.")
     if isinstance(given, Mapping):

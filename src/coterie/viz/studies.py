@@ -1,4 +1,4 @@
-"""Methods against each other: their scores with intervals, and their ranks."""
+"""Methods against each other: their mean scores, with intervals."""
 
 import numbers
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from coterie.benchmark.results import Runs
 from coterie.benchmark.runner import run
+from coterie.core.arrays import Floats
 from coterie.core.errors import InputError, counted, suggest
 from coterie.evaluation.registry import measure_of
 from coterie.graphs.convert import GraphLike
@@ -121,9 +122,9 @@ def plot_runs(
         raise InputError(f"The column {y!r} holds no numbers; choose a score or 'seconds' for y.")
     table = frame.select("method", "graph", "error", x=pl.col(x), y=pl.col(y).cast(pl.Float64))
     with drawing(ax, path, _SIZE) as ax:
-        _draw(ax, table, _AXIS_NAMES.get(x, x), _AXIS_NAMES.get(y) or score_name(y))
         if y == "seconds":
             ax.set_yscale("log")
+        _draw(ax, table, _AXIS_NAMES.get(x, x), _AXIS_NAMES.get(y) or score_name(y))
     return ax
 
 
@@ -156,15 +157,19 @@ def _draw(ax: Axes, table: pl.DataFrame, x_name: str, y_name: str) -> None:
         set_categories(ax, levels.to_list())
     elif 0 < 30 * levels[0] < levels[-1]:
         ax.set_xscale("log")
-    # An interval may reach past the end of a score's range, where an axis should not follow it.
-    low, high = ax.get_ylim()
-    values = usable["y"].to_numpy()
-    if low < -0.04 * high and values.min() >= 0:
-        ax.set_ylim(bottom=-0.04 * high)
-    if high > 1.04 and values.max() <= 1:
-        ax.set_ylim(top=1.04)
+    if ax.get_yscale() == "linear":
+        _keep_to_range(ax, usable["y"].to_numpy())
     add_legend(ax, handles, methods)
     set_caption(ax, _notes(means, table.height - usable.height))
+
+
+def _keep_to_range(ax: Axes, scores: Floats) -> None:
+    """An interval may reach past the end of a score's range, where an axis should not follow it."""
+    low, high = ax.get_ylim()
+    if low < -0.04 * high and scores.min() >= 0:
+        ax.set_ylim(bottom=-0.04 * high)
+    if high > 1.04 and scores.max() <= 1:
+        ax.set_ylim(top=1.04)
 
 
 def _find_varied_parameter(frame: pl.DataFrame) -> str:

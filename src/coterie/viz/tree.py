@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.errors import InputError
+from coterie.graphs.names import shown_names
 from coterie.results.clustering import Clustering
 from coterie.results.dendrogram import Dendrogram
 from coterie.viz.canvas import (
@@ -134,8 +135,9 @@ def _first_leaves(children: Ints, clusters: list[int]) -> list[int]:
 def _tip_names(
     tree: Dendrogram, found: Clustering, linkage: Floats, tips: list[int], leaves: list[int]
 ) -> list[str]:
-    names = []
-    for tip, leaf in zip(tips, leaves, strict=True):
-        name = " – ".join(printable(node, 24) for node in found.nodes.take(np.atleast_1d(tree.leaves[leaf])))
+    shown = shown_names(found.nodes, found.snapshot, tree.leaves[leaves].ravel())
+    names, n_ends = [], len(shown) // len(leaves)  # A leaf is a node, or the two ends of an edge.
+    for row, (tip, leaf) in enumerate(zip(tips, leaves, strict=True)):
+        name = " – ".join(printable(end, 24) for end in shown[n_ends * row : n_ends * (row + 1)])
         names.append(name if tip == leaf else f"{name} and {linkage[tip - tree.n_leaves, 3] - 1:,.0f} more")
     return names
