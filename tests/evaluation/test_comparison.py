@@ -14,7 +14,7 @@ from sklearn import metrics
 
 from coterie import InputError, NodeClustering, as_clustering, evaluation
 from coterie.evaluation.comparison import covers as cover_scores
-from coterie.evaluation.comparison import element_centric, sampling
+from coterie.evaluation.comparison import sampling
 from tests.evaluation import naive
 from tests.evaluation.strategies import covers, labellings, pairs_of
 
@@ -74,7 +74,6 @@ def test_work_cut_into_pieces_gives_the_same_scores(monkeypatch, shrink):
     whole = evaluation.compare(*pair).scores
     shrink(20)
     monkeypatch.setattr(cover_scores, "_CELLS_AT_ONCE", 7)
-    monkeypatch.setattr(element_centric, "_VALUES_AT_ONCE", 200)
     assert evaluation.compare(*pair).scores == near(whole)
     assert "ecs" in whole
 

@@ -22,6 +22,7 @@ from matplotlib.ticker import LogFormatter
 from coterie.core.errors import InputError, suggest
 from coterie.readwrite.output import write_bytes
 from coterie.registry.parameters import Parameter
+from coterie.results.summary import on_one_line
 
 Destination: TypeAlias = str | os.PathLike[str] | None
 Size: TypeAlias = tuple[float, float]
@@ -91,9 +92,7 @@ def size_in_points(ax: Axes) -> Size:
 
 def printable(name: object, most: int | None = None) -> str:
     """Return a name on one line, with control characters spelled out and at most so many characters."""
-    text = str(name)
-    if not text.isprintable():
-        text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    text = on_one_line(str(name))
     if most is None or len(text) <= most:
         return text
     # Addresses, paths and ids have no spaces, and tend to differ only at their ends.

@@ -15,9 +15,8 @@ from coterie.graphs.groups import Groups, number_by_size
 from coterie.kernels.structure.components import components
 from coterie.runtime.machine import require_memory
 from coterie.runtime.progress import Progress
-from coterie.runtime.work import split
+from coterie.runtime.work import split, values_per_block
 
-_VALUES_AT_ONCE = 2**18
 _SOLVER_ROUNDS = 40
 _STEPS_A_PAIR = 10
 
@@ -135,7 +134,7 @@ def _compare_walks(covers: list[_Cover], weights: Array, alpha: float) -> tuple[
     owners, n_columns = islands.owners(), int(islands.sizes().max())
     places, island_of = np.arange(owners.size) - islands.starts[owners], owners[np.argsort(islands.members)]
     with Progress("Walking from each node", n_columns) as progress:
-        for start, end in split(n_columns, weights.size * n_columns // _VALUES_AT_ONCE):
+        for start, end in split(n_columns, weights.size * n_columns // values_per_block()):
             entries = np.flatnonzero((start <= places) & (places < end))
             origins, columns = islands.members[entries], places[entries] - start
             origin_weights = np.zeros((islands.n_groups, end - start))
