@@ -32,6 +32,15 @@ def test_assess_runs_the_method_or_reads_its_result(run, ring):
     assert (named["method_name"], named["significant"], named["notes"]) == ("infomap", True, [])
 
 
+@pytest.mark.parametrize(
+    ("flags", "name"), [([], "cpm"), (["-a", "cpm"], "cpm"), (["-a", "louvain"], "louvain")]
+)
+def test_a_flag_alone_changes_a_setting_and_keeps_the_recorded_method(run, ring, flags, name):
+    run("detect", ring, "-a", "cpm", "--resolution", 0.3, "-o", "found.json")
+    outcome = run("assess", ring, "found.json", "--resolution", 0.4, "--runs", 19, "--json", *flags)
+    assert json.loads(outcome.out)["method_name"] == name
+
+
 def test_detect_keeps_to_counts_sizes_and_fixed_groups(run, ring):
     assert len(set(ids_in(run("detect", ring, "--n-communities", 4).out).values())) == 4
     sized = pl.Series(ids_in(run("detect", ring, "--min-size", 7, "--max-size", 8).out).values())
@@ -73,6 +82,18 @@ def test_update_reads_the_new_file_as_the_old_one_was_read(run, command):
         assert "4 edges, directed, weights from 'amount'" in run("update", old, "new.csv", "-o", new).err
     assert "undirected, no weights" in run("update", "v3.json", "new.csv", "--undirected", "--unweighted").err
     assert "weights from 'weight'" in run("update", "v3.json", "new.csv", "--weight", "weight").err
+
+
+@pytest.mark.parametrize("new", ["new.coterie", "new.graphml"])
+def test_update_takes_a_file_without_the_remembered_columns(run, new):
+    Path("old.csv").write_text("from,to,payer,payee\nx,y,a,b\nx,y,c,d\n")
+    ends = ("--source", "payer", "--target", "payee")
+    run("detect", "old.csv", *ends, "-o", "v1.json", "-o", "new.graphml")
+    run("convert", "old.csv", "new.coterie", *ends)
+    expected = {"a": 0, "b": 0, "c": 1, "d": 1}
+    assert ids_in(run("update", "v1.json", new, "-o", "v2.json", "-o", "-").out) == expected
+    assert ids_in(run("update", "v2.json", "old.csv").out) == expected
+    assert "no columns to choose" in run("update", "v1.json", new, *ends).err
 
 
 def test_update_refuses_a_file_that_has_lost_its_rows(run):

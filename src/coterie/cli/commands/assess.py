@@ -2,7 +2,7 @@
 
 import sys
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,9 @@ from coterie.cli.messages import say
 from coterie.cli.reading import EarlierResult, GraphFile, Memberships, Reading
 from coterie.cli.unattended import Unattended, summary_without_notes
 from coterie.cli.writing import TableOutput
+
+if TYPE_CHECKING:
+    from coterie.results.clustering import Clustering
 
 _ROWS_SHOWN = 20
 
@@ -43,21 +46,15 @@ def assess(
     """Tell whether communities are stable, unstable or chance, and which of them to rely on."""
     from coterie import evaluation
     from coterie.evaluation.results import as_text
-    from coterie.execution.reruns import method_of
 
     memberships.require_file(clustering)
     with job.logging_steps():
         graph, arguments = choice.read(file, reading)
-        method = choice.method
-        rerun = None
         if clustering is None:
-            found = method(graph, seed=seed, threads=threads, **arguments)
+            found, rerun = choice.method(graph, seed=seed, threads=threads, **arguments), None
         else:
             found = memberships.read(clustering, graph)
-            if choice.is_made:
-                recorded = method_of(found)
-                settings = recorded.arguments if recorded and recorded.name == method.name else {}
-                rerun = partial(method, **{**settings, **arguments})
+            rerun = _method_to_rerun(found, choice, arguments) if choice.is_made else None
         options: dict[str, Any] = {"runs": runs, "level": level, "perturbation": perturbation}
         trust = evaluation.assess(graph, found, method=rerun, seed=seed, threads=threads, **options)
     trust.notes[:0] = found.notes
@@ -72,3 +69,13 @@ def assess(
         if table.height > _ROWS_SHOWN:
             say(f"... and {table.height - _ROWS_SHOWN:,} more; -o writes all.", sys.stdout)
     job.exit_on(trust)
+
+
+def _method_to_rerun(found: "Clustering", choice: RecordedChoice, arguments: dict[str, Any]) -> partial[Any]:
+    """Return the recorded method with the flags in place of its settings, unless `-a` names another."""
+    from coterie.execution.reruns import method_of
+
+    recorded = method_of(found)
+    if recorded is None or (choice.name is not None and choice.method.name != recorded.name):
+        return partial(choice.method, **arguments)
+    return partial(recorded.function, **{**recorded.arguments, **arguments})

@@ -1,7 +1,8 @@
 """`coterie update`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +14,8 @@ from coterie.cli.reading import GraphFile, Memberships, Reading
 from coterie.cli.unattended import UnattendedDetection
 from coterie.cli.writing import ResultOutput, TableOutput
 from coterie.core.errors import InputError
+
+_FORMATS_WITH_COLUMNS = ("csv", "edgelist", "excel", "parquet", "json")
 
 
 def update(
@@ -65,8 +68,11 @@ def update(
                 "read whole; choose another name."
             )
         has_weight_flag = reading.weight is not None or reading.unweighted
+        own_ends: dict[str, Any] = {"source": reading.source, "target": reading.target}
         reading = reading.completed_by(before.origin.graph_reading, weighted=choice.method.weighted)
-        graph, arguments = choice.read(file, reading)
+        graph, arguments = choice.read(
+            file, reading if _may_have_columns(file, reading.format) else replace(reading, **own_ends)
+        )
         if has_weight_flag:  # It replaces the weight that the method was given.
             arguments["weight"] = None if reading.unweighted else OWN_WEIGHTS
         arguments |= {"inertia": inertia, "max_vanished": max_vanished, "seed": seed, "threads": threads}
@@ -79,6 +85,14 @@ def update(
     job.finish(found, graph, assessment, output, reading, changes=found.changes.counts)
     if not (output.quiet or job.as_json):
         say(repr(found.changes))
+
+
+def _may_have_columns(file: str, format: str | None) -> bool:
+    """Tell by its name whether a file may be a table, to which the remembered ends of edges apply."""
+    from coterie.readwrite.detection import detect_format
+    from coterie.readwrite.source import Source
+
+    return (format or detect_format(Source(file, Path(file).name, b""))) in _FORMATS_WITH_COLUMNS
 
 
 class _State:
