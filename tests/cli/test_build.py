@@ -6,6 +6,7 @@ import pytest
 
 import coterie
 from coterie import build
+from coterie.runtime.threads import allowed_threads
 from tests.build.edges import edges_of
 
 POINTS = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 6)), list(range(100, 130))).add_prefix("x")
@@ -55,6 +56,18 @@ def test_a_projection_is_assessed_while_its_table_is_at_hand(run):
     outcome = run("build", "projection", "t.csv", "--nodes", "words", "--assess")
     assert "Chance:" in outcome.err
     assert outcome.out.startswith("source,target,weight\n")
+
+
+def test_the_table_is_read_on_no_more_threads_than_the_flag_allows(run, monkeypatch):
+    allowed = []
+
+    def neighbors(*_, **__):
+        allowed.append(allowed_threads())
+        return coterie.as_graph([(0, 1)])
+
+    monkeypatch.setattr(build, "neighbors", neighbors)
+    assert run("build", "neighbors", "x.csv", "--threads", 1).status == 0
+    assert allowed == [1]
 
 
 def test_each_kind_has_only_its_own_flags(run):

@@ -98,6 +98,19 @@ def test_nodes_come_from_the_line_or_from_files(run, received):
     assert received["masses"] == [10, 20, 30]
 
 
+@pytest.mark.parametrize("flags", ["-a cpm --node-sizes", "-a eva --labels"])
+def test_a_node_with_two_rows_is_refused(run, flags):
+    Path("ids.txt").write_text("1 2\n2 3\n")
+    Path("sizes.csv").write_text("node,size\n1,10\n2,20\n3,30\n2,99\n")
+    assert "node '2' has several rows" in run("detect", "ids.txt", *flags.split(), "sizes.csv").err
+
+
+@pytest.mark.parametrize("choice", ["-qa probe", "-qaprobe", "-q -aprobe"])
+def test_short_flags_may_be_joined(run, received, choice):
+    assert run("detect", "edges.csv", *choice.split(), "-k", 2).status == 0
+    assert received["k"] == 2
+
+
 def test_fixed_nodes_keep_their_groups(run):
     Path("known.csv").write_text("node,community\nann,0\nbob,1\n")
     for flags in ("--fixed known.csv", "--initial-membership known.csv --fixed ann,bob"):
@@ -120,6 +133,7 @@ def test_help_shows_the_flags_of_the_chosen_method(run, received):
         ("detect broken.csv", 1, "broken.csv, line 9: the row has 1 field"),
         ("detect heavy.csv", 1, "line 2: the weight 'x' is not a finite number; .* --unweighted"),
         ("detect edges.csv --weight weight", 1, "no column 'weight'"),
+        ("detect edges.csv edges.csv --weight weight", 1, "edges.csv, edges.csv: there is no column"),
         ("detect edges.csv --resolutoin 2", 2, "--resolutoin.*--resolution"),
         ("detect edges.csv --resolution big", 1, "--resolution 'big'"),
         ("detect edges.csv -a leidn", 1, "did you mean 'leiden'"),

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -47,7 +48,8 @@ class Choice(FlagGroup):
     def flags(cls, line: Sequence[str], taken: Collection[str]) -> list[inspect.Parameter]:
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         parser.add_argument("-a", "--algorithm", nargs="?")
-        method = _method(parser.parse_known_args(line)[0].algorithm)
+        unjoined = [re.sub(r"^-q+a", "-a", each) for each in line]  # `-qa NAME` is `-q -a NAME`.
+        method = _method(parser.parse_known_args(unjoined)[0].algorithm)
         option = typer.Option(
             "--algorithm",
             "-a",

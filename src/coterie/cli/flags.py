@@ -67,11 +67,12 @@ def with_groups_spread(command: Command, line: Sequence[str]) -> Command:
     @functools.wraps(command)
     def run(**values: Any) -> None:
         check_outputs(files_with(Use.WRITE, parameters, values), files_with(Use.READ, parameters, values))
+        threads = values.get("threads")  # It may belong to a group.
         gathered = {
             name: declared[name].annotation.of(**{flag.name: values.pop(flag.name) for flag in flags})
             for name, flags in groups.items()
         }
-        with allowing_threads(values.get("threads")):
+        with allowing_threads(threads):
             command(**values, **gathered)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -72,6 +73,15 @@ def _table(path: str) -> "Table":
     return read_table(open_source(path), ReadOptions())
 
 
+def _names_in(table: "Table", column: str) -> list[str]:
+    """Return a column of nodes as text, and refuse a node that comes twice."""
+    names = list(map(str, table.frame[column]))
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise table.error(f"node {name!r} has several rows; give each node one.")
+    return names
+
+
 def _numbers_by_node(text: str, graph: "Graph") -> list[Any]:
     if text in graph.node_attributes:
         return graph.node_attributes[text].tolist()
@@ -79,7 +89,7 @@ def _numbers_by_node(text: str, graph: "Graph") -> list[Any]:
     if table.frame.width != 2:
         raise table.error("give one row per node, with its name and a number.")
     names, cells = table.frame
-    values = dict(zip(map(str, names), table.numbers(cells, None), strict=True))
+    values = dict(zip(_names_in(table, names.name), table.numbers(cells, None), strict=True))
     for name in map(str, graph.nodes):
         if values.get(name) is None:
             raise table.error(f"node {name!r} has no number; give one for each node.")
@@ -91,12 +101,9 @@ def _categories(text: str, graph: "Graph") -> Any:
 
     if text in own_categories(graph) or not os.path.exists(text):
         return [text] if text in own_categories(graph) else [name.strip() for name in text.split(",")]
-    table = _table(text).frame
-    labels, first = _labels_by_text(graph), "node" if "node" in table.columns else table.columns[0]
-    names = list(map(str, table[first]))
-    if len(set(names)) < len(names):
-        raise InputError(f"{text} has several rows for one node; give each node one.")
-    rows = zip(names, table.drop(first).iter_rows(named=True), strict=False)
+    table, labels = _table(text), _labels_by_text(graph)
+    first = "node" if "node" in table.frame.columns else table.frame.columns[0]
+    rows = zip(_names_in(table, first), table.frame.drop(first).iter_rows(named=True), strict=False)
     return {labels[name]: row for name, row in rows if name in labels}
 
 

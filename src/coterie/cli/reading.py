@@ -119,7 +119,8 @@ class Reading(FlagGroup):
             options["nodes"] = False
         graph = coterie.read_graph(path, **options)
         if self.weight is not None and graph.weight_column is None:  # In Python, "weight" means "if present".
-            raise InputError(f"{path} has no column {self.weight!r}; leave out --weight.")
+            files = path if isinstance(path, str) else ", ".join(path)
+            raise InputError(f"{files}: there is no column {self.weight!r}; leave out --weight.")
         return graph
 
     def lasting_options(self) -> dict[str, Any]:
