@@ -57,6 +57,19 @@ def test_a_failure_comes_last_and_a_graph_without_scores_is_left_out(higher_is_b
     assert "Left out: 1 graph" in ranks.to_markdown()
 
 
+def test_a_stopped_study_is_ranked_over_the_graphs_that_it_finished():
+    runs = pl.DataFrame(
+        {"graph": list("11112222"), "method": list("aabbaabb"), "score": [1.0, 1, 2, 2, 9, 9, 0, 0]}
+    )
+    for n_finished in (5, 6, 7):
+        ranks = Ranks(runs.head(n_finished), "score", True)
+        assert ranks.to_frame().select("method", "mean_rank", "mean").rows() == [("b", 1, 2), ("a", 2, 1)]
+        assert ranks.notes == ["Left out: 1 graph on which some runs did not finish."]
+    for n_finished in (0, 3):
+        with pytest.raises(InputError, match="stopped before all runs"):
+            Ranks(runs.head(n_finished), "score", True)
+
+
 def test_round_off_decides_nothing():
     assert ranks_of({"a": [1], "b": [1 - 2e-16]}).to_frame()["mean_rank"].to_list() == [1.5, 1.5]
 

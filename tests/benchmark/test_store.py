@@ -12,6 +12,7 @@ import pytest
 import coterie
 from coterie import InputError, algorithms, benchmark
 from coterie.benchmark.fingerprints import fingerprint
+from coterie.runtime.progress import listening
 from tests.processes import eventually, start_script
 from tests.support import karate
 
@@ -71,6 +72,16 @@ def test_a_new_score_is_had_from_the_stored_communities(study, warm, tmp_path):
     assert (tmp_path / "log").read_text() == "xxx"
     assert extended.equals(benchmark.run(methods, graph, scores, executor=warm).to_frame().drop("seconds"))
     assert study(methods, graph, scores).n_reused == 3
+
+
+def test_a_stored_run_that_lacks_a_score_is_not_handed_over_as_finished(study):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    study("louvain", karate(), "size")
+    with listening(interrupt), pytest.raises(KeyboardInterrupt) as stop:
+        study("louvain", karate(), ["size", "conductance"])
+    assert len(stop.value.runs) == 0
 
 
 def test_failures_are_kept_until_they_are_retried(study, tmp_path):

@@ -1,6 +1,7 @@
 """Methods ranked over the graphs of a study."""
 
 import os
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,8 @@ class Ranks(Ranking):
 
     def __init__(self, runs: pl.DataFrame, score: str, higher_is_better: bool) -> None:
         methods = runs["method"].unique(maintain_order=True).to_list()
-        # A study lists its runs by graph, then method, then repeat.
-        values = runs[score].to_numpy().reshape(runs["graph"].n_unique(), len(methods), -1)
+        values = _scores_of_finished_graphs(runs, score, len(methods))
+        n_unfinished = runs["graph"].n_unique() - len(values)
         means = _mean(values, axis=2)
         kept = ~np.isnan(means).all(axis=1)
         if not kept.any():
@@ -55,6 +56,10 @@ class Ranks(Ranking):
         if not kept.all():
             self.notes.append(
                 f"Left out: {counted(int((~kept).sum()), 'graph')} on which all methods failed."
+            )
+        if n_unfinished:
+            self.notes.append(
+                f"Left out: {counted(n_unfinished, 'graph')} on which some runs did not finish."
             )
 
     def to_frame(self, library: FrameLibrary = "polars") -> Any:
@@ -111,6 +116,15 @@ class Ranks(Ranking):
 
     def __repr__(self) -> str:
         return self.to_markdown().rstrip()
+
+
+def _scores_of_finished_graphs(runs: pl.DataFrame, score: str, n_methods: int) -> Floats:
+    """Return the scores by graph, method and repeat, as a study lists them. A stopped one lacks some runs."""
+    n_repeats = max(Counter(runs.select("graph", "method").iter_rows()).values(), default=0)
+    finished = runs.filter(pl.len().over("graph") == n_methods * n_repeats) if n_repeats else runs
+    if finished.is_empty():
+        raise InputError("The study stopped before all runs on any graph had finished; run it again.")
+    return finished[score].to_numpy().reshape(-1, n_methods, n_repeats)
 
 
 def _mean(values: Floats, axis: int | None = None) -> Floats:

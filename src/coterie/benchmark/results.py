@@ -51,20 +51,19 @@ class Runs:
     def of(
         cls,
         cells: Sequence[Cell],
-        outcomes: Mapping[int, Outcome],
+        outcomes: Sequence[Outcome],
         scores: Sequence[Score],
         score_keys: Sequence[str],
         n_reused: int,
     ) -> Self:
         """Lay out the outcome of each run, whose scores go by these keys."""
-        ended = [outcomes[index] for index in range(len(cells))]
         key_of = {score.name: key for score, key in zip(scores, score_keys, strict=True)}
         taken = {*FIXED_COLUMNS, *key_of}
         of_graphs = _parameter_columns([cell.instance.parameters for cell in cells], taken, "graph_")
         taken |= {column.name for column in of_graphs}
         of_methods = _parameter_columns([cell.variant.method.arguments for cell in cells], taken, "method_")
         # A run that lost its process has not described its graph, but another run has.
-        facts = {cell.instance: each.graph for cell, each in zip(cells, ended, strict=True) if each.graph}
+        facts = {cell.instance: each.graph for cell, each in zip(cells, outcomes, strict=True) if each.graph}
         columns = [
             pl.Series("method", [cell.variant.label for cell in cells]),
             pl.Series("graph", [cell.instance.name for cell in cells]),
@@ -77,13 +76,13 @@ class Runs:
             *of_methods,
             pl.Series("repeat", [cell.repeat for cell in cells]),
             pl.Series("seed", [cell.seed for cell in cells]),
-            pl.Series("n_communities", [each.n_communities for each in ended], pl.Int64),
-            pl.Series("seconds", [each.seconds for each in ended], pl.Float64),
+            pl.Series("n_communities", [each.n_communities for each in outcomes], pl.Int64),
+            pl.Series("seconds", [each.seconds for each in outcomes], pl.Float64),
             *(
-                pl.Series(name, [each.scores.get(key, {}).get("value") for each in ended], pl.Float64)
+                pl.Series(name, [each.scores.get(key, {}).get("value") for each in outcomes], pl.Float64)
                 for name, key in key_of.items()
             ),
-            pl.Series("error", [_error_of(each, key_of) for each in ended], pl.String),
+            pl.Series("error", [_error_of(each, key_of) for each in outcomes], pl.String),
         ]
         frame = pl.DataFrame(columns)
         if all(cell.instance.generator is None for cell in cells):

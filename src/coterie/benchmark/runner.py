@@ -140,9 +140,9 @@ class _Runner:
         )
 
     def finished_runs(self, n_reused: int) -> Runs:
-        indices = sorted(self.outcomes)
+        indices = sorted(filter(self._is_complete, self.outcomes))
         cells = [self._cells[index] for index in indices]
-        outcomes = dict(enumerate(self.outcomes[index] for index in indices))
+        outcomes = [self.outcomes[index] for index in indices]
         return Runs.of(cells, outcomes, self._columns, self.score_keys, n_reused)
 
     def recall(self, retry: bool) -> list[int]:
