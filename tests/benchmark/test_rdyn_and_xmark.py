@@ -62,6 +62,20 @@ def test_a_seed_repeats_the_history_and_is_recorded():
     assert same.to_json() == truth.to_json()
 
 
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [
+        (12, {"avg_deg": 3, "seed": 19}),
+        (30, {"avg_deg": 10, "alpha": 0, "del_node": 1, "max_evts": 4, "seed": 0}),
+    ],
+)
+def test_communities_may_lose_all_their_edges(size, options):
+    graph, truth = RDyn(size, 6, sigma=1, paction=0.5, prenewal=0, quality_threshold=1, **options)
+    assert truth.get_observation_ids() == list(range(6))
+    for edges, part in zip(snapshots(graph), truth.slices.values(), strict=True):
+        assert sorted(node for members in part for node in members) == sorted(edges)
+
+
 def test_what_cannot_be_drawn_is_refused():
     with pytest.raises(InputError, match="too small"):
         RDyn(20)

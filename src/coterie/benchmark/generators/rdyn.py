@@ -180,7 +180,7 @@ def _settle(
             continue
         faint = np.flatnonzero(network.flag_faint(threshold))
         awaited = faint if changed is None else np.intersect1d(faint, changed)
-        if not awaited.size:
+        if network.keys.size and not awaited.size:
             return
         # Among thousands of communities a few always fail by chance. If most of the first ones do, the
         # parameters are at fault.
@@ -222,18 +222,14 @@ def _gather(snapshots: list[_Snapshot]) -> tuple[Graph, TemporalClustering]:
     layers = read_snapshots(graph, None, {})
     labels = [each.labels[layers.nodes_at(time).array] for time, each in enumerate(snapshots)]
     truth = TemporalClustering.from_layers(layers, np.concatenate(labels))
-    names = [
-        {
-            int(each[member]): name
-            for member, name in zip(
-                part.groups.members[part.groups.starts[:-1]], part.community_names, strict=True
-            )
-        }
-        for each, part in zip(labels, truth.slices.values(), strict=True)
-    ]
+    names = []
+    for each, part in zip(labels, truth.slices.values(), strict=True):
+        first_members = part.groups.members[part.groups.starts[:-1]]
+        names.append(dict(zip(each[first_members].tolist(), part.community_names, strict=True)))
     truth.add_matching(
         (names[time - 1][before], names[time][after], 1.0)
         for time, each in enumerate(snapshots)
         for before, after in each.descents
+        if before in names[time - 1]  # A community that had lost all its edges is in no snapshot.
     )
     return graph, truth
