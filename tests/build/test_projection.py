@@ -84,6 +84,20 @@ def test_lists_in_cells(make, via):
     assert "dogs" in graph.nodes
 
 
+@pytest.mark.parametrize("gap", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, ""])
+def test_a_gap_in_a_list_is_no_node(gap):
+    graph = build.projection(
+        pd.DataFrame({"words": [[*each, gap] for each in PAPERS.values()]}), nodes="words"
+    )
+    assert (graph.n_nodes, edges_of(graph)) == (4, EDGES)
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["a", "b", ""])])
+def test_an_empty_text_is_no_node(dtype):
+    table = table_of([("a", 1), ("b", 1), ("", 1)]).cast({"node": dtype})
+    assert build.projection(table, nodes="node", via="item").nodes == ["a", "b"]
+
+
 def test_the_shared_items_may_be_the_lists_and_a_title_is_not_split():
     table = pl.DataFrame({"title": ["War; and peace", "Emma", "Kim"], "words": ["a; b", "a; b; c", "d"]})
     assert edges_of(build.projection(table, nodes="title", via="words")) == {("Emma", "War; and peace"): 2}

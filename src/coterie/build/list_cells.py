@@ -1,16 +1,19 @@
 """Cells that hold several labels, as lists or as text such as "a; b; c"."""
 
+from collections.abc import Hashable
 from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Ints
+from coterie.graphs.nodes import is_missing
 from coterie.tables.table import Table
 
 Lists: TypeAlias = Literal["nodes", "via", "both", "neither"]
 
 _DELIMITERS = (";", "|")
+_TEXTS = (pl.String, pl.Categorical, pl.Enum)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -50,7 +53,7 @@ def _has_mark(column: pl.Series, mark: str) -> pl.Series:
 
 
 def _find_mark(column: pl.Series, delimiters: tuple[str, ...]) -> str | None:
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if column.dtype not in _TEXTS:
         return None
     counts = {mark: _has_mark(column, mark).sum() for mark in delimiters}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
@@ -83,6 +86,8 @@ def list_labels(column: pl.Series, mark: str | None) -> tuple[pl.Series, Ints]:
             rows = np.repeat(rows, list(map(len, listed)))
             cells = [label for labels in listed for label in labels]
         cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
+        if not set(map(type, cells)) <= {str, int}:  # A NaN in a list would else become a hub.
+            cells = [None if isinstance(cell, Hashable) and is_missing(cell) else cell for cell in cells]
         kinds = set(map(type, cells)) - {type(None)}
         column = pl.Series(column.name, cells, None if kinds in ({str}, {int}) else pl.Object)
     elif mark is not None or is_list_column(column):
@@ -90,6 +95,6 @@ def list_labels(column: pl.Series, mark: str | None) -> tuple[pl.Series, Ints]:
         pairs = pl.DataFrame({"row": rows, "label": cells_as_lists}).explode("label")
         column, rows = pairs["label"].alias(column.name), pairs["row"].to_numpy()
     is_filled = (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()
-    if column.dtype == pl.String:
-        is_filled &= (column != "").fill_null(False)
+    if column.dtype in _TEXTS:
+        is_filled &= (column.cast(pl.String) != "").fill_null(False)
     return (column, rows) if is_filled.all() else (column.filter(is_filled), rows[is_filled.to_numpy()])
