@@ -94,6 +94,12 @@ def test_a_table_keeps_its_labels(make):
     assert edges_of(build.neighbors(make(), 4, threads=1)) == expected
 
 
+@pytest.mark.parametrize(("levels", "drop"), [("gene", True), ("gene", False), (["batch", "gene"], True)])
+def test_the_labels_may_be_a_level_of_the_index(levels, drop):
+    frame = FRAME.assign(gene=NAMES, batch="a").set_index(levels, drop=drop)
+    assert edges_of(build.neighbors(frame, 4, nodes="gene")) == edges_of(build.neighbors(FRAME, 4))
+
+
 def test_ids_and_classes_are_no_coordinates():
     frame = pd.DataFrame({"user_id": [700, 5, 600], "x": [0, 1, 3], "target": [0, 90, 1]})
     with pytest.raises(InputError, match=r"'target' may hold ids or classes.*columns="):

@@ -118,7 +118,8 @@ def _from_pandas(frame: Any, label_column: str | None, columns: Sequence[Any] | 
     from coterie.interop.frames import table_of
 
     has_index = frame.index.name is not None or frame.index.tolist() != list(range(len(frame)))
-    cells = frame.reset_index(drop=label_column is None or label_column != frame.index.name)
+    is_level = label_column is not None and label_column in frame.index.names and label_column not in frame
+    cells = (frame.reset_index(label_column) if is_level else frame).reset_index(drop=True)
     index = frame.index.tolist() if has_index else None
     named = None if columns is None else list(map(str, columns))
     numbers = _from_table(table_of(cells), label_column, named, None, index)
