@@ -67,11 +67,19 @@ def test_missing_weights_are_one_and_counted():
         (["ab"], "Edge 0"),
         ([([0], 1)], "hashable"),
         ([(0, 1, 1e300)], "rescale"),
+        (Counter([(0, 1), (0, 1)]), "mapping"),
+        (nx.grid_2d_graph(2, 2), "pass a graph"),
     ],
 )
 def test_bad_edges_are_refused(rows, message):
     with pytest.raises(InputError, match=message):
         Graph.from_edges(rows)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+@pytest.mark.parametrize("convert", [as_graph, Graph.from_edges])
+def test_the_edge_view_of_networkx_is_its_pairs(kind, convert):
+    assert convert(kind([(0, 1), (0, 1), (1, 2)]).edges).to_frame().rows() == [(0, 1), (1, 2)]
 
 
 def test_labels_keep_their_type_in_a_fixed_order():

@@ -12,7 +12,7 @@ import numpy as np
 from coterie.core.arrays import Ids, objects
 from coterie.core.errors import InputError
 from coterie.core.remedies import IF_VECTORS
-from coterie.graphs.convert import is_table
+from coterie.graphs.convert import is_instance, is_table
 from coterie.graphs.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
 from coterie.graphs.nodes import Nodes, is_missing, plain_integers
 from coterie.graphs.records import Records
@@ -31,11 +31,7 @@ def from_pairs(
 ) -> Graph:
     """Build a graph whose edges may end in a weight, or in a dictionary of attributes."""
     check_duplicates(duplicates)
-    if isinstance(edges, Clustering | Hierarchy):  # Communities of two or three nodes would pass for edges.
-        raise InputError(f"A {type(edges).__name__} is not a graph; pass the graph that was clustered.")
-    if is_table(edges) or not isinstance(edges, Iterable):
-        raise InputError("Edges here are pairs or triples; pass a table or a path to as_graph.")
-    sources, targets, extras = _fields(edges)
+    sources, targets, extras = _fields(_checked_edges(edges))
     labels, ends = _number_labels(sources, targets, list(nodes))
     columns = {}
     if extras is not None:
@@ -55,11 +51,22 @@ def from_pairs(
 
 
 def from_iterable(edges: Iterable[Sequence[Any]], _weight: str | None) -> Graph:
-    if isinstance(edges, Mapping):
-        raise InputError("A mapping is not a list of edges; pass pairs such as [('a', 'b'), ('b', 'c')].")
     graph = from_pairs(edges)
     refuse_coordinates(graph)
     return graph
+
+
+def _checked_edges(edges: Any) -> Iterable[Sequence[Any]]:
+    """Refuse the collections whose items could pass for edges and are none, or would lose their weights."""
+    if is_instance(edges, "networkx.classes.reportviews", "OutEdgeView"):
+        return list(edges())  # The view is a mapping, and that of a multigraph ends each edge in its key.
+    if isinstance(edges, Clustering | Hierarchy):
+        raise InputError(f"A {type(edges).__name__} is not a graph; pass the graph that was clustered.")
+    if isinstance(edges, Mapping):
+        raise InputError("A mapping is not a list of edges; pass pairs such as [('a', 'b'), ('b', 'c')].")
+    if is_table(edges) or is_instance(edges, "networkx", "Graph") or not isinstance(edges, Iterable):
+        raise InputError("Edges here are pairs or triples; pass a graph, a table or a path to as_graph.")
+    return edges
 
 
 def _fields(edges: Iterable[Sequence[Any]]) -> tuple[list[Any], list[Any], list[Any] | None]:
