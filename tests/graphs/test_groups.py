@@ -1,5 +1,4 @@
 from collections import Counter
-from itertools import pairwise
 
 import numpy as np
 from hypothesis import given
@@ -7,6 +6,7 @@ from hypothesis import strategies as st
 
 from coterie.graphs.csr import Csr
 from coterie.graphs.groups import Groups, numbers_and_sizes, overlay_labels
+from tests.support import listed
 
 
 @given(st.lists(st.integers(-2, 6) | st.integers(-(2**62), 2**62)))
@@ -23,8 +23,7 @@ def test_groups_are_numbered_by_size_and_then_by_first_member(labels):
 def test_a_mask_keeps_entries_in_their_groups(lists):
     groups = Groups.from_sizes(list(map(len, lists)), np.array([item for each in lists for item in each]))
 
-    starts, members = groups.where(groups.members % 2 == 1)
-    kept = [members[start:end].tolist() for start, end in pairwise(starts)]
+    kept = listed(groups.where(groups.members % 2 == 1))
     assert kept == [[item for item in each if item % 2] for each in lists]
 
 

@@ -20,10 +20,6 @@ CLASSES = [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]
 OURS = {"backend": "coterie"}
 
 
-def as_set(communities):
-    return set(map(frozenset, communities))
-
-
 @st.composite
 def graphs(draw, classes=CLASSES):
     """Graphs with loops, repeats, an isolated node, and a weight on most edges."""

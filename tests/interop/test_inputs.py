@@ -58,7 +58,7 @@ EDGE_TABLES = [
     lambda frame: frame.set_index(["source", "target"]),
     lambda frame: pd.DataFrame(list(frame.itertuples(index=False, name=None))),
     lambda frame: list(frame.itertuples(index=False)),
-    lambda frame: frame.to_numpy()[[*range(len(frame))]] if len(frame) != 3 else frame,
+    lambda frame: frame.to_numpy() if len(frame) != 3 else frame,
     pl.from_pandas,
     lambda frame: pl.from_pandas(frame).lazy(),
     pa.Table.from_pandas,

@@ -88,9 +88,8 @@ def backbone(
         whole.nodes, records, whole.directed, weight_column, node_attributes=whole.node_attributes
     )
     note = f"The backbone has {thinned.n_edges:,} of {counted(whole.n_edges, 'edge')}."
-    if n_cut_off := int(np.count_nonzero(whole.strengths) - np.count_nonzero(thinned.strengths)) * (
-        k is None
-    ):
+    n_cut_off = int(np.count_nonzero(whole.strengths) - np.count_nonzero(thinned.strengths))
+    if n_cut_off and k is None:
         note += f" It leaves {counted(n_cut_off, 'node')} without any; k=1 keeps the strongest of each."
     return replace(thinned, source_notes=(*whole.notes, note))
 

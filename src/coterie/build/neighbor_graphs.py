@@ -97,11 +97,11 @@ def neighbors(
         )
     if len(labels) > 1 and (n_alone := int((found.others.max(axis=1, initial=-1) < 0).sum())):
         notes.append(f"No neighbor was found for {counted(n_alone, 'point')}.")
-    graph = graph_from_rows(labels, link_neighbors(found.others, kind, threads), directed=False)
+    graph = graph_from_rows(labels, _link_neighbors(found.others, kind, threads), directed=False)
     return replace(graph, node_attributes=numbers.row_attributes, source_notes=tuple(notes))
 
 
-def link_neighbors(others: Ints, kind: Kind, threads: int | None) -> Csr:
+def _link_neighbors(others: Ints, kind: Kind, threads: int | None) -> Csr:
     """Return the adjacency for one row of neighbors per point, in which -1 stands for none."""
     n_points = len(others)
     if kind == "shared":
@@ -159,22 +159,13 @@ def _checked_distances(numbers: Numbers) -> Numbers:
         rows = rows_of_columns(numbers.row_labels, numbers.column_labels)
         if rows is not None and (np.diff(rows) < 0).any():
             values = values[:, np.argsort(rows)]
-    check_distances(values)
-    if values.size and values.diagonal().max() > _slack(values):
+    entries = values.data if scipy.sparse.issparse(values) else values
+    slack = _ROUND_OFF * float(entries.max(initial=0, where=entries < np.inf))
+    if not (least := entries.min(initial=0)) >= -slack:
+        raise InputError(f"A distance is {least}; each must be 0 or more, and inf where it is not known.")
+    if values.size and values.diagonal().max() > slack:
         raise InputError(
             "The distance from a point to itself must be 0, so this matrix may hold similarities; "
             "turn them into distances, or keep the strongest with build.backbone."
         )
     return replace(numbers, values=values)
-
-
-def check_distances(distances: Any) -> None:
-    """Refuse missing and negative distances. An infinite one means that two points are no neighbors."""
-    entries = distances.data if scipy.sparse.issparse(distances) else distances
-    if not (least := entries.min(initial=0)) >= 0 and not least >= -_slack(distances):
-        raise InputError(f"A distance is {least}; each must be 0 or more, and inf where it is not known.")
-
-
-def _slack(distances: Any) -> float:
-    entries = distances.data if scipy.sparse.issparse(distances) else distances
-    return _ROUND_OFF * float(entries.max(initial=0, where=entries < np.inf))

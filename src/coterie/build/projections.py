@@ -17,6 +17,7 @@ from coterie.graphs.adjacency import merge_records
 from coterie.graphs.convert import is_table
 from coterie.graphs.csr import UNIT_WEIGHTS
 from coterie.graphs.graph import OWN_WEIGHTS, Graph
+from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes
 from coterie.interop.frames import table_of
 from coterie.readwrite.source import Source
@@ -169,12 +170,11 @@ def _pair_within_rows(
     members: Ids, member_rows: Ints, items: Ids, item_rows: Ints, n_rows: int
 ) -> tuple[Ids, Ids]:
     """Pair each node of a row with each item of that row."""
-    items_per_row = np.bincount(item_rows, minlength=n_rows)
-    counts = items_per_row[member_rows]
+    items_by_row = Groups.from_sizes(np.bincount(item_rows, minlength=n_rows), items)
+    counts = items_by_row.sizes()[member_rows]
     n_entries = int(counts.sum())
     require_memory(_BYTES_PER_ENTRY * n_entries, f"A table of {n_entries:,} entries", "use shorter lists.")
-    shifts = (np.cumsum(items_per_row) - items_per_row)[member_rows] - (np.cumsum(counts) - counts)
-    return np.repeat(members, counts), items[np.repeat(shifts, counts) + np.arange(n_entries)]
+    return np.repeat(members, counts), items[items_by_row.entries_of(member_rows)]
 
 
 def _refuse_hubs(sizes: Ints, names: Nodes, is_row: bool) -> None:
@@ -184,9 +184,7 @@ def _refuse_hubs(sizes: Ints, names: Nodes, is_row: bool) -> None:
         first_refused = ordered[np.searchsorted(np.cumsum(np.sort(pairs)), MAX_PAIRS, side="right")]
         raise InputError(
             f"The projection would make {pairs.sum():,.0f} pairs, and the limit is {MAX_PAIRS:,}. The "
-            "largest "
-            f"{'row' if is_row else 'item'}, {names[int(sizes.argmax())]!r}, has {sizes.max():,} "
-            "nodes. Leave out "
-            f"large items with max_size={first_refused - 1} or less, or cluster the table itself with "
-            "bipartite_leiden."
+            f"largest {'row' if is_row else 'item'}, {names[int(sizes.argmax())]!r}, has {sizes.max():,} "
+            f"nodes. Leave out large items with max_size={first_refused - 1} or less, or cluster the table "
+            "itself with bipartite_leiden."
         )

@@ -42,7 +42,7 @@ class Layers(NamedTuple):
         indptr, neighbors, weights = stacked.csr
         arcs = slice(indptr[first], indptr[end])
         own = np.arange(end - first)
-        sources = np.append(own.repeat(Groups.of(indptr[first : end + 1], neighbors).sizes()), own)
+        sources = np.append(own.repeat(np.diff(indptr[first : end + 1]).view(np.int64)), own)
         targets = np.append(neighbors[arcs] - first, own)
         amounts = weights[arcs] if weights.size else np.ones(sources.size - own.size)
         amounts = np.append(amounts, stacked.loops[first:end])
@@ -58,7 +58,7 @@ def united(parts: Sequence[Nodes]) -> tuple[Nodes, list[Ids]]:
     """Return the labels of all parts, sorted unless the parts are equal, and each part's positions."""
     if parts and all(part == parts[0] for part in parts):
         return parts[0], [np.arange(len(parts[0]), dtype=np.uint32)] * len(parts)
-    if parts and all(part.array.dtype == np.int64 for part in parts):
+    if parts and all(part.are_integers for part in parts):
         nodes = Nodes(np.unique(np.concatenate([part.array for part in parts])))
     else:
         nodes = Nodes.sorted_from(chain.from_iterable(parts))

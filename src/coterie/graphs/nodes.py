@@ -36,6 +36,11 @@ def is_missing(label: Any) -> bool:
         return True
 
 
+def unhashable_label(cause: TypeError) -> InputError:
+    """Return the error for a label that no set or dictionary takes."""
+    return InputError(f"Node labels must be hashable, such as text or tuples ({cause}).")
+
+
 class Nodes(Sequence[Any]):
     """A read-only list of distinct labels, held as `array`: int64, or else objects."""
 
@@ -56,7 +61,7 @@ class Nodes(Sequence[Any]):
         try:
             distinct: set[Any] = set(labels)
         except TypeError as error:
-            raise InputError(f"Node labels must be hashable, such as text or tuples ({error}).") from None
+            raise unhashable_label(error) from None
         if not any(issubclass(kind, frozenset) for kind in set(map(type, distinct))):
             with suppress(TypeError):
                 return cls(sorted(distinct))
@@ -107,9 +112,7 @@ class Nodes(Sequence[Any]):
 
     @cached_property
     def _ascending(self) -> bool:
-        return (
-            self.array.dtype == np.int64 and len(self) > 0 and bool((self.array[1:] > self.array[:-1]).all())
-        )
+        return self.are_integers and len(self) > 0 and bool((self.array[1:] > self.array[:-1]).all())
 
     @cached_property
     def _texts(self) -> "pl.Series | None":
@@ -134,7 +137,7 @@ class Nodes(Sequence[Any]):
         if isinstance(labels, Nodes):
             labels = labels.array
         # Integers need no dictionary of every node. Without order, one pays only over many small calls.
-        if self._ascending or (self.array.dtype == np.int64 and len(labels) >= len(self) > 0):
+        if self._ascending or (self.are_integers and len(labels) >= len(self) > 0):
             is_array = isinstance(labels, np.ndarray) and labels.dtype == np.int64
             integers: Any = labels if is_array else plain_integers(labels)
             if integers is not None:
@@ -142,7 +145,7 @@ class Nodes(Sequence[Any]):
         try:
             return np.fromiter(map(self._position_of.get, labels, repeat(-1)), np.int64, len(labels))
         except TypeError as error:
-            raise InputError(f"Node labels must be hashable, such as text or tuples ({error}).") from None
+            raise unhashable_label(error) from None
 
     def _find_integers(self, labels: Ints) -> Ints:
         lowest, highest = (

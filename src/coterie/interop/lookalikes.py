@@ -14,7 +14,7 @@ _POINTS_CHECKED = 50
 
 def refuse_coordinates(graph: Graph) -> None:
     """Refuse pairs of fractions that seldom come again, which would be so many separate edges."""
-    if graph.n_nodes >= max(_FEWEST_POINTS, 1.5 * len(graph.records)) and graph.nodes.array.dtype == object:
+    if graph.n_nodes >= max(_FEWEST_POINTS, 1.5 * len(graph.records)) and not graph.nodes.are_integers:
         labels = graph.nodes[:_POINTS_CHECKED]
         if all(isinstance(label, float | np.floating) for label in labels) and any(
             each % 1 for each in labels

@@ -95,8 +95,8 @@ def _copy(source: "nx.Graph[Any]") -> _Copy:
     nodes, neighborhoods = Nodes(list(source)), _neighborhoods(source)
     degrees = list(map(len, neighborhoods))
     sources = np.repeat(np.arange(len(nodes), dtype=np.uint32), np.array(degrees, np.int64))
-    neighbors, are_integers = chain.from_iterable(neighborhoods), nodes.array.dtype == np.int64
-    targets = nodes.positions(np.fromiter(neighbors, np.int64) if are_integers else list(neighbors))
+    neighbors = chain.from_iterable(neighborhoods)
+    targets = nodes.positions(np.fromiter(neighbors, np.int64) if nodes.are_integers else list(neighbors))
     attributes: Iterable[Any] = chain.from_iterable(map(methodcaller("values"), neighborhoods))
     if not source.is_directed():
         first_sight = sources <= targets

@@ -14,7 +14,7 @@ from coterie.core.errors import InputError
 from coterie.core.remedies import IF_VECTORS
 from coterie.graphs.convert import is_instance, is_table
 from coterie.graphs.graph import OWN_WEIGHTS, Duplicates, Graph, check_duplicates
-from coterie.graphs.nodes import Nodes, is_missing, plain_integers
+from coterie.graphs.nodes import Nodes, is_missing, plain_integers, unhashable_label
 from coterie.graphs.records import Records
 from coterie.interop.lookalikes import refuse_coordinates
 from coterie.results.clustering import Clustering
@@ -100,7 +100,7 @@ def _number_labels(*columns: list[Any]) -> tuple[Nodes, list[Ids]]:
     try:
         as_seen = [np.fromiter(map(number_of.__getitem__, each), np.uint32, len(each)) for each in columns]
     except TypeError as error:
-        raise InputError(f"Node labels must be hashable, such as text or tuples ({error}).") from None
+        raise unhashable_label(error) from None
     labels = Nodes.sorted_from(number_of)
     if set(map(type, number_of)) != {str} and any(map(is_missing, labels)):
         _refuse_missing_ends(*columns[:2])

@@ -96,9 +96,8 @@ class EventTable:
         for direction in DIRECTIONS:
             given = [each.from_event if direction == "-" else each.to_event for each in events.values()]
             used = [name for each in given for name in each]
-            names[direction] = tuple(
-                dict.fromkeys([*FACET_EVENTS[direction], *used])
-            )  # Ties go by this order.
+            # Ties go by this order.
+            names[direction] = tuple(dict.fromkeys([*FACET_EVENTS[direction], *used]))
             weights[direction] = np.zeros((len(index), len(names[direction])))
             for column, name in enumerate(names[direction]):
                 weights[direction][numbers, column] = [each.get(name, 0) for each in given]
@@ -182,8 +181,8 @@ def _list_shared(
         if later_snapshot == snapshot + 1:
             listed.append(set(flows.list_branch(source, target)))
         else:
-            members = list_members(steps[later_snapshot - 1].end, target)
-            listed.append(set(members).intersection(list_members(flows.start, source)))
+            members = _list_members(steps[later_snapshot - 1].end, target)
+            listed.append(set(members).intersection(_list_members(flows.start, source)))
     return listed
 
 
@@ -194,7 +193,7 @@ def _look_up_shared(
     return [set(shared[pair]) for pair in pairs]
 
 
-def list_members(part: Clustering, position: int) -> list[Any]:
+def _list_members(part: Clustering, position: int) -> list[Any]:
     """Return the nodes of one community, without building the lists of all the others."""
     starts, members = part.groups
     return part.nodes.take(members[starts[position] : starts[position + 1]])
