@@ -1,4 +1,5 @@
 import csv
+import datetime
 import io
 import os
 import stat
@@ -17,8 +18,10 @@ from coterie.readwrite import (
     clustering_from_attribute,
     read_clustering,
     read_community_csv,
+    read_community_json,
     write_clustering,
     write_community_csv,
+    write_table,
 )
 from coterie.readwrite.guard import guard, unguard
 from coterie.readwrite.output import atomic_write
@@ -90,6 +93,25 @@ def test_names_stay_text_in_a_workbook(tmp_path):
     write_clustering(found, tmp_path / "c.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "c.xlsx").active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(node, "s") for node in found.nodes]
+
+
+def test_a_table_may_have_cells_of_any_type(tmp_path):
+    table = pl.DataFrame(
+        {
+            "mixed": pl.Series([1, None], dtype=pl.Object),
+            "lists": [[1, 2], None],
+            "spans": [datetime.timedelta(hours=1), None],
+            "name": ["a", "b"],
+        }
+    )
+    expected = [("1", "1; 2", "1:00:00", "a"), (None, None, None, "b")]
+    assert len(write_table(table, tmp_path / "t.csv")) == len(write_table(table, tmp_path / "t.xlsx")) == 2
+    assert pl.read_csv(tmp_path / "t.csv", infer_schema=False).rows() == expected
+    assert list(openpyxl.load_workbook(tmp_path / "t.xlsx").active.values)[1:] == expected
+    write_table(table, tmp_path / "t.parquet")
+    assert pl.read_parquet(tmp_path / "t.parquet")["lists"].to_list() == [[1, 2], None]
+    with pytest.raises(InputError, match="not a Polars"):
+        write_table({"name": ["a"]}, tmp_path / "t.csv")
 
 
 def test_labels_that_text_would_merge_are_refused():
@@ -288,6 +310,19 @@ def test_nodes_that_the_graph_lacks():
         read_text("1 2 3\n4\n", nx.path_graph(4))
     kept = read_text("1 2 3\n4\n", nx.path_graph(4), drop_unknown=True)
     assert (kept.communities, kept.node_coverage, len(kept.notes)) == ([[1, 2, 3]], 0.75, 1)
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (read_clustering, "node,community\n1,0\n2,0\n"),
+        (read_community_csv, "(1, 2),(2, 3)\n"),
+        (read_community_json, '{"communities": [[[1, 2], [2, 3]]]}'),
+    ],
+)
+def test_a_graph_that_can_be_read_only_once(read, text):
+    for graph in (io.StringIO("1,2\n2,3\n"), iter([(1, 2), (2, 3)])):
+        assert read(io.StringIO(text), graph=graph).graph.n_edges == 2
 
 
 def test_an_attribute_as_ground_truth():

@@ -284,6 +284,13 @@ def test_our_own_graph_files_give_the_clustering_back(suffix, nodes, tmp_path):
     assert as_sets(read_clustering(tmp_path / f"c.{suffix}", graph)) == as_sets(found)
 
 
+@pytest.mark.parametrize("format", NAMED)
+def test_an_attribute_of_any_format_is_a_ground_truth(format, tmp_path):
+    read(SAMPLES[format], format).save(saved := tmp_path / "graph.coterie")
+    for file in (io.StringIO(SAMPLES[format]), saved):
+        assert read_clustering(file, community="group").communities == [["a & b"]]
+
+
 def test_ground_truth_in_graph_files(tmp_path):
     truth = read_clustering(io.StringIO(SAMPLES["pajek"]), community="side")
     assert (truth.communities, truth.graph.n_edges) == ([["a & b", "c"], ["d", "e"]], 2)

@@ -1,6 +1,8 @@
 """Putting a clustering that was read onto the graph that it belongs to."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -44,23 +46,31 @@ def _spell_labels(labels: list[Any]) -> list[str]:
     return without_float_spelling(without_unseen(texts)).to_list()
 
 
-def pairs_as_edges(communities: list[list[Any]], graph: GraphLike, *, by_default: bool) -> Clustering:
+def pairs_as_edges(communities: list[list[Any]], graph: Graph | None, *, by_default: bool) -> Clustering:
     """Build a clustering from a file in which a pair may be an edge or a node's label."""
     members = chain.from_iterable(communities)
     first = next(chain.from_iterable(communities), None)
     are_pairs = first is not None and all(isinstance(each, tuple) and len(each) == 2 for each in members)
-    if are_pairs and (by_default if graph is None else first[0] in convert(graph).nodes):  # type: ignore[index]
+    if are_pairs and (by_default if graph is None else first[0] in graph.nodes):  # type: ignore[index]
         return EdgeClustering(communities, None)
     return as_clustering(communities)
 
 
-def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
-    """Return a copy of a result that has this graph, with the graph's own labels and its order of nodes."""
+def onto_graph(
+    found: Any, graph: GraphLike, drop_unknown: bool = False, *, converted: Graph | None = None
+) -> Any:
+    """Return a copy of a result that has this graph, with the graph's own labels and its order of nodes.
+
+    A caller that has `converted` the graph passes that too, as a stream or an iterator can be read only once.
+    """
     if graph is None:
         return found
+    converted = convert(graph) if converted is None else converted
     if isinstance(found, Hierarchy):
-        return _move_hierarchy(found, graph, drop_unknown)
-    snapshot = graph_for(found, convert(graph))
+        return _move_hierarchy(
+            found, partial(onto_graph, graph=graph, drop_unknown=drop_unknown, converted=converted)
+        )
+    snapshot = graph_for(found, converted)
     positions = match_labels(found.nodes, snapshot.nodes)
     if not (np.array_equal(positions, np.arange(snapshot.n_nodes)) and found.nodes == snapshot.nodes):
         found = _move_clustering(found, positions, snapshot, drop_unknown)
@@ -71,10 +81,10 @@ def onto_graph(found: Any, graph: GraphLike, drop_unknown: bool = False) -> Any:
     return found
 
 
-def _move_hierarchy(tree: Hierarchy, graph: GraphLike, drop_unknown: bool) -> Hierarchy | NodeClustering:
-    leaves = onto_graph(tree.leaves, graph, drop_unknown)
+def _move_hierarchy(tree: Hierarchy, move: Callable[[Clustering], Any]) -> Hierarchy | NodeClustering:
+    leaves = move(tree.leaves)
     if not tree._has_lasting_ids:
-        return Hierarchy([*(onto_graph(level, graph, drop_unknown) for level in tree.levels[:-1]), leaves])
+        return Hierarchy([*map(move, tree.levels[:-1]), leaves])
     if len(tree.nodes) == leaves.sizes.sum() == len(leaves.nodes):
         return Hierarchy._from_paths(leaves, tree.paths)
     leaves.notes.append("Only the hierarchy's leaves were kept, as the graph's nodes are not those saved.")

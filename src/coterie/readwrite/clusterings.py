@@ -30,7 +30,7 @@ from coterie.tables.memberships import clustering_from_values
 
 _GRAPH_WRITERS = {"graphml": to_graphml, "gexf": to_gexf}
 OUTPUT_FORMATS = (*TABLE_FORMATS, "json", *_GRAPH_WRITERS)
-_WITH_ATTRIBUTES = ("gml", "graphml", "gexf", "pajek")
+_WITH_ATTRIBUTES = ("gml", "graphml", "gexf", "xgmml", "gdf", "pajek", "coterie")
 _INPUT_FORMATS = (*LAYOUTS, "json", "excel", "parquet", *_WITH_ATTRIBUTES)
 
 
@@ -97,7 +97,7 @@ def read_clustering(
     format
         table (one row per node and community), lines (one line per community), circles (the same,
         after the community's name), labels (one line per node of `graph`), json, excel, parquet, gml,
-        graphml, gexf or pajek. By default it is told from the file.
+        graphml, gexf, xgmml, gdf, pajek or coterie. By default it is told from the file.
     header, separator, comments, encoding, sheet, verbatim
         As for `read_graph`.
     drop_unknown
@@ -119,7 +119,7 @@ def read_clustering(
     )
     found, own = _clustering_in(file, snapshot, format, options)
     try:
-        return onto_graph(found, own if graph is None else graph, drop_unknown)
+        return onto_graph(found, own if graph is None else graph, drop_unknown, converted=snapshot)
     except InputError as error:
         raise file.error(str(error)) from None
 
@@ -157,7 +157,7 @@ def clustering_from_attribute(graph: GraphLike, attribute: str | None = None) ->
     ['Mr. Hi', 'Officer']
     """
     snapshot = convert(graph)
-    return onto_graph(_from_attribute(snapshot, attribute, snapshot.nodes), graph)
+    return onto_graph(_from_attribute(snapshot, attribute, snapshot.nodes), graph, converted=snapshot)
 
 
 def _from_attribute(graph: Graph, attribute: Column | None, nodes: Nodes) -> Clustering:

@@ -5,7 +5,8 @@ from itertools import chain
 from typing import Any
 
 from coterie.core.errors import InputError
-from coterie.graphs.convert import GraphLike
+from coterie.graphs.convert import GraphLike, convert
+from coterie.graphs.graph import Graph
 from coterie.readwrite.alignment import onto_graph, pairs_as_edges
 from coterie.readwrite.output import write_bytes
 from coterie.readwrite.result_formats.documents import (
@@ -67,7 +68,8 @@ def read_community_from_json_string(json_repr: str, *, graph: GraphLike = None) 
 
 
 def _read(file: Source, graph: GraphLike) -> Any:
-    return onto_graph(result_of(parse_json(file), file, graph), graph)
+    snapshot = None if graph is None else convert(graph)
+    return onto_graph(result_of(parse_json(file), file, snapshot), graph, converted=snapshot)
 
 
 def to_json(found: Clustering | Hierarchy) -> str:
@@ -84,7 +86,7 @@ def dump_json(document: Document) -> str:
     return text
 
 
-def result_of(document: Any, file: Source, graph: GraphLike) -> Any:
+def result_of(document: Any, file: Source, graph: Graph | None) -> Any:
     """Return the result in a parsed file. `graph` only serves to tell tuple labels from edges in CDlib's."""
     if not (isinstance(document, dict) and ("communities" in document or document.get("format") == FORMAT)):
         raise file.error("this JSON has no key 'communities'; write it with write_community_json.")
@@ -98,7 +100,7 @@ def result_of(document: Any, file: Source, graph: GraphLike) -> Any:
         ) from None
 
 
-def _from_cdlib(document: Document, graph: GraphLike) -> Clustering:
+def _from_cdlib(document: Document, graph: Graph | None) -> Clustering:
     communities = read_communities(document["communities"])
     found: Clustering
     if "allocation_matrix" in document:  # JSON has turned its keys into text.

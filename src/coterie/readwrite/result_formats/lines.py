@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from coterie.graphs.convert import GraphLike
+from coterie.graphs.convert import GraphLike, convert
+from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
 from coterie.readwrite.alignment import onto_graph, pairs_as_edges
 from coterie.readwrite.guard import guard
@@ -85,11 +86,14 @@ def read_community_csv(
     graph
         The graph whose own labels the result should hold.
     """
-    return onto_graph(_clustering_in(open_source(path), delimiter, nodetype, graph), graph)
+    file, snapshot = open_source(path), None if graph is None else convert(graph)
+    return onto_graph(_clustering_in(file, delimiter, nodetype, snapshot), graph, converted=snapshot)
 
 
 @unforked
-def _clustering_in(file: Source, delimiter: str | None, nodetype: NodeType, graph: GraphLike) -> Clustering:
+def _clustering_in(
+    file: Source, delimiter: str | None, nodetype: NodeType, graph: Graph | None
+) -> Clustering:
     data = file.utf8()
     options = ReadOptions(separator=delimiter or commonest_mark(first_lines(data), ",\t;"), verbatim=True)
     dialect, start = find_dialect(file, data, options, MEMBERSHIPS)
@@ -109,7 +113,7 @@ def _is_our_header(cells: list[str]) -> bool:
 
 
 def from_lines(
-    lists: Lists, file: Source, graph: GraphLike, nodetype: NodeType = None, verbatim: bool = False
+    lists: Lists, file: Source, graph: Graph | None, nodetype: NodeType = None, verbatim: bool = False
 ) -> Clustering:
     if nodetype is None and (tuples := _as_tuples(lists)):
         return pairs_as_edges(tuples, graph, by_default=False)

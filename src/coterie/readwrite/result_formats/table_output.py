@@ -14,7 +14,9 @@ from coterie.readwrite.source import PathLike
 from coterie.readwrite.values import label_texts
 from coterie.runtime.forks import unforked
 from coterie.runtime.progress import Progress
+from coterie.tables.columns import listing
 from coterie.tables.labels import typed_labels
+from coterie.tables.table import as_text
 
 _EXCEL_ROWS = 2**20 - 1
 _EXCEL_CHARACTERS = 32_767
@@ -26,6 +28,10 @@ NEEDS_QUOTES = r"[,;\t]|^[\s#%]|\s$"
 
 def write_table(table: pl.DataFrame, path: PathLike, *, format: str | None = None) -> list[str]:
     """Write a Polars table as csv, tsv, parquet or xlsx, and return notes on what had to change."""
+    if not isinstance(table, pl.DataFrame):
+        raise InputError(
+            f"This {type(table).__name__} is not a Polars table; make one with polars.DataFrame."
+        )
     data, notes = encoded_table(table, output_format(path, format, TABLE_FORMATS))
     write_bytes(data, path)
     return notes
@@ -33,16 +39,37 @@ def write_table(table: pl.DataFrame, path: PathLike, *, format: str | None = Non
 
 @unforked
 def encoded_table(table: pl.DataFrame, format: str) -> tuple[bytes, list[str]]:
-    table, changes = _without_objects(table)
+    table, changes = _without_objects(table) if format == "parquet" else _with_flat_cells(table)
     data, notes = TABLE_FORMATS[format](table)
     return data, notes + changes
 
 
 def _without_objects(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     objects = [column for column in table if column.dtype == pl.Object]
-    texts = [pl.Series(column.name, label_texts(column.to_list()), pl.String) for column in objects]
     note = "Labels of mixed or other types were written as text; JSON keeps their types."
-    return table.with_columns(texts), [note] if objects else []
+    return table.with_columns(map(_spell_objects, objects)), [note] if objects else []
+
+
+def _spell_objects(column: pl.Series) -> pl.Series:
+    cells = column.to_list()
+    texts = iter(label_texts([cell for cell in cells if cell is not None]))
+    return pl.Series(column.name, [None if cell is None else next(texts) for cell in cells], pl.String)
+
+
+def _with_flat_cells(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Spell the lists, durations and the like for which text and workbooks have no cell."""
+    table, notes = _without_objects(table)
+    others = [each for each in table if each.dtype.is_nested() or each.dtype in (pl.Binary, pl.Duration)]
+    if others:
+        notes.append(f"The cells of {listing([each.name for each in others])} were written as text.")
+    return table.with_columns(map(_spell_cells, others)), notes
+
+
+def _spell_cells(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.List, pl.Array):
+        return as_text(column).alias(column.name)
+    texts = [None if cell is None else "; ".join(map(str, cell)) for cell in column.to_list()]
+    return pl.Series(column.name, texts, pl.String)
 
 
 def _encode_delimited(table: pl.DataFrame, separator: str) -> tuple[bytes, list[str]]:
@@ -83,7 +110,7 @@ def encoded_workbook(sheets: Mapping[str, pl.DataFrame]) -> tuple[bytes, list[st
     ):
         bold = workbook.add_format({"bold": True})
         for name, given in sheets.items():
-            table, changes = _without_objects(given)
+            table, changes = _with_flat_cells(given)
             notes += changes
             sheet = workbook.add_worksheet(name)
             sheet.freeze_panes(1, 0)
