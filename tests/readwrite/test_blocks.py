@@ -38,6 +38,10 @@ TABLES = {
     "integers": (PLAIN, {}),
     "far apart": (lines("{}000000000000,-1{}", "source,target"), {}),
     "names and columns": (lines("u{},u{},{w},k{w},", "from,to,score,kind,empty"), {}),
+    "codes": (
+        late(lines("{},{},0{w},0{w},1000000000000000{w}", "from,to,weight,zip,post"), "1,2,3,4,NA"),
+        {},
+    ),
     "a late name": (late(PLAIN, "ann,7"), {}),
     "a late huge id": (late(PLAIN, f"{10**30},7", f"{10**12},7"), {}),
     "a late float": (late(PLAIN, "7.0,8"), {}),
@@ -153,7 +157,6 @@ def test_without_a_temporary_folder_the_edges_stay_in_memory(tmp_path, monkeypat
 
 
 def test_a_size_limit_holds_for_a_file_that_is_read_in_pieces(tmp_path, shrink):
-
     (path := tmp_path / "edges.csv.gz").write_bytes(gzip.compress("\n".join(PLAIN[1:] * 10).encode()))
     shrink(500)
     with size_limit(10_000), pytest.raises(InputError, match="limit of 10,000 bytes"):

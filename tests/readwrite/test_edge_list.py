@@ -11,6 +11,7 @@ import pytest
 import coterie
 from coterie import InputError, read_graph
 from coterie.readwrite import size_limit
+from coterie.readwrite.source import MAX_BYTES, check_streamed, reading_limits
 from tests.support import shared_file
 
 EDGES = {("ann", "bob"): 1.5, ("bob", "cy"): 2.0, ("ann", "cy"): 1250.0, ("cy", "dee"): 0.25}
@@ -184,6 +185,31 @@ def test_time_and_layer_are_kept_under_those_names():
     assert graph.records.columns["layer"].tolist() == ["work", "home"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,time,year\n0,1,3,2020\n",
+        "graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 time 3 year 2020 ] ]",
+    ],
+    ids=["table", "gml"],
+)
+def test_a_column_that_is_called_time_is_not_lost_to_the_one_that_is_kept_as_time(text):
+    columns = read(text, time="year").records.columns
+    assert (columns["time"].tolist(), columns["time (2)"].tolist()) == ([2020], [3])
+    assert read(text, weight="time", time="time").total_weight == 3
+    with pytest.raises(InputError, match="'time' holds the weights"):
+        read(text, weight="time", time="year")
+
+
+def test_codes_in_other_columns_keep_their_digits():
+    graph = read("from,to,weight,zip,post\na,b,02,01067,1234567890123456789\nb,c,1,10115,7\n")
+    assert {name: values.tolist() for name, values in graph.records.columns.items()} == {
+        "weight": [2, 1],
+        "zip": ["01067", "10115"],
+        "post": ["1234567890123456789", "7"],
+    }
+
+
 def test_a_file_can_state_its_direction():
     assert read("# Directed graph: x\n1 2\n").directed
     assert not read("# Directed graph: x\n1 2\n", directed=False).directed
@@ -198,6 +224,14 @@ def test_the_edge_lists_of_networkx_keep_their_attributes(graph, tmp_path):
     found = coterie.as_graph(tmp_path / "edges")
     assert found.total_weight == graph.size("weight")
     assert set(found.records.columns["kind"]) == {"a, b"}
+
+
+@pytest.mark.parametrize("value", [2020.0, "call", [1, 2], (1, 2)], ids=str)
+def test_the_weight_in_an_edge_list_of_networkx_goes_by_its_key(value):
+    graph = read(f"0 1 {{'first': {value!r}, 'weight': 4}}\n1 2 {{'first': {value!r}, 'weight': 5}}\n")
+    assert (edges_of(graph), graph.notes) == ({(0, 1): 4, (1, 2): 5}, [])
+    assert str(graph.records.columns["first"][0]) == str(value)
+    assert not read(f"0 1 {{'first': {value!r}}}\n1 2 {{}}\n").weighted
 
 
 def test_rows_beyond_the_first_block_count():
@@ -239,6 +273,24 @@ def test_a_broken_matrix_is_refused(text, message):
 def test_the_size_limit_counts_decompressed_bytes():
     with size_limit(1000), pytest.raises(InputError, match=r"limit of 1,000 bytes.* a smaller one"):
         read(gzip.compress(ROWS.encode() * 100))
+
+
+def test_a_table_in_pieces_has_the_callers_limit_or_none_on_another_thread():
+    with size_limit(MAX_BYTES):
+        limited = reading_limits()
+    with limited(), pytest.raises(InputError, match="more than its limit"):
+        check_streamed(2 * MAX_BYTES, 2 * MAX_BYTES, "edges.csv")
+    with reading_limits()():
+        check_streamed(2 * MAX_BYTES, 2 * MAX_BYTES, "edges.csv")
+
+
+def test_a_stream_of_text_is_decoded_once():
+    def opened(encoding):
+        return io.TextIOWrapper(io.BytesIO("zoë,ann\n".encode("cp1252")), encoding)
+
+    assert read_graph(opened("cp1252"), encoding="windows-1252").nodes == ["ann", "zoë"]
+    with pytest.raises(InputError, match="not UTF-8 text"):
+        read_graph(opened("utf-8"))
 
 
 def test_a_short_title_above_rows_of_numbers():

@@ -1,3 +1,4 @@
+import datetime
 import io
 from pathlib import Path
 
@@ -46,6 +47,12 @@ def test_the_older_workbook_is_read_like_the_newer():
     assert read_clustering(OLD_WORKBOOK).communities == [["ann", "zoë"], ["cy"]]
 
 
+def test_a_large_older_workbook_is_read_whole(shrink, monkeypatch):
+    monkeypatch.setattr("coterie.readwrite.parts._HEAD_LINES", 1)
+    shrink(500)
+    assert read_graph(OLD_WORKBOOK, sheet="Edges").n_edges == 2
+
+
 def test_an_older_workbook_with_an_error_or_too_many_cells_or_cut_short_is_refused():
     with pytest.raises(InputError, match="line 2: the weight '#DIV/0!'"):
         read_graph(OLD_WORKBOOK, sheet="Faulty")
@@ -86,6 +93,27 @@ def test_parquet_keeps_types_and_other_columns(tmp_path):
     graph = read_graph(tmp_path / "edges", time="year")
     assert graph.nodes == ["1", "2", "3"]
     assert graph.records.columns["time"].tolist() == [2020, 2021]
+
+
+def test_moments_in_nanoseconds_stay_moments(tmp_path):
+    moments = pl.Series([datetime.datetime(2024, 1, 2, 3)], dtype=pl.Datetime("ns"))
+    pl.DataFrame({"source": [0], "target": [1], "sent": moments}).write_parquet(tmp_path / "edges")
+    assert read_graph(tmp_path / "edges").records.columns["sent"].tolist() == moments.to_list()
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda matrix: matrix,
+        lambda matrix: matrix.rename_axis("who"),
+        lambda matrix: matrix.reset_index(),
+        lambda matrix: matrix.reset_index(drop=True),
+    ],
+)
+def test_a_matrix_in_parquet_keeps_its_fractions(arrange, tmp_path):
+    matrix = pd.DataFrame([[0, 1.5, 0], [1.5, 0, 0.5], [0, 0.5, 0]], list("abc"), list("abc"))
+    arrange(matrix).to_parquet(path := tmp_path / "matrix.parquet")
+    assert read_graph(path, format="matrix").to_frame().rows() == [("a", "b", 1.5), ("b", "c", 0.5)]
 
 
 def test_parquet_is_refused_by_the_size_that_it_declares(tmp_path):

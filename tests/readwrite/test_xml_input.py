@@ -48,6 +48,7 @@ def test_xml_is_cut_and_decoded_as_element_tree_does(name, value, markup, quoted
 def test_xml_in_the_encoding_that_it_declares(encoding):
     text = f'<?xml version="1.0" encoding="{encoding}"?><g:gexf><g:graph><g:node id="§1"/></g:graph></g:gexf>'
     assert read_graph(io.BytesIO(text.encode(encoding)), format="gexf").nodes == ["§1"]
+    assert read(text, "gexf").nodes == ["§1"]
 
 
 def test_an_unknown_entity_is_refused_beside_an_outside_dtd():

@@ -64,7 +64,10 @@ def _graph_from_edges(table: Table, options: ReadOptions) -> Graph:
             _check_labels_are_whole(table)
         if table.body is None and _has_dictionaries(table):
             attributes = _attribute_columns(frame["2"])
-            table = replace(table, frame=frame.drop("2").with_columns(attributes))
+            frame = frame.drop("2").with_columns(attributes)
+            table = replace(table, frame=frame, header=frame.columns)  # The weight goes by its key.
+            if options.source is None and options.target is None:
+                options = replace(options, source=0, target=1)
     return graph_from_table(table, options)
 
 
@@ -91,7 +94,7 @@ def _attribute_columns(dictionaries: pl.Series) -> list[pl.Series]:
         dictionaries.str.extract_all(r"(^\{|, )'[^']+': ").explode().drop_nulls().unique(maintain_order=True)
     )
     keys = dict.fromkeys(key.split("'")[1] for key in found.head(_MAX_ATTRIBUTES))
-    value = r"""(?:np\.\w+\()?('[^']*'|"[^"]*"|[^,)}]*)"""
+    value = r"""(?:np\.\w+\()?('[^']*'|"[^"]*"|\[[^\]]*\]|\([^)]*\)|[^,)}]*)"""
     return [
         dictionaries.str.extract(rf"(?:^\{{|, )'{pl.escape_regex(key)}': {value}")
         .str.strip_chars("'\"")

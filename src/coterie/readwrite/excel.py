@@ -10,10 +10,9 @@ import fastexcel
 import polars as pl
 
 from coterie.core.errors import suggest
-from coterie.readwrite.source import Source, check_expansion
+from coterie.readwrite.source import OLD_WORKBOOK, Source, check_expansion
 from coterie.readwrite.text.layout import EDGES, Subject
 
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _BROKEN = (
     fastexcel.FastExcelError,
     pl.exceptions.PanicException,
@@ -56,7 +55,7 @@ def sheet_names(file: Source) -> list[str]:
 def further_sheet(file: Source, edge_sheet: str | None, subject: Subject) -> str | None:
     """Name the sheet that has rows and is called like the subject, in a workbook whose edges were read."""
     # The sheets of .xlsx are parsed on demand, and the archive was checked with the edges.
-    book = fastexcel.read_excel(_checked_archive(file) if file.data.startswith(_OLD_WORKBOOK) else file.data)
+    book = fastexcel.read_excel(_checked_archive(file) if file.data.startswith(OLD_WORKBOOK) else file.data)
     named = [name for name in book.sheet_names if re.search(subject.sheet_name, name, re.IGNORECASE)]
     taken = edge_sheet or (named and _choose_sheet(book, file, EDGES))
     return next((name for name in named if name != taken and _load(book, name, "string", 2).height > 1), None)
@@ -65,7 +64,7 @@ def further_sheet(file: Source, edge_sheet: str | None, subject: Subject) -> str
 def _checked_archive(file: Source) -> bytes:
     """Return the workbook with errors such as #DIV/0! as text, which the parser would take for empty."""
     data = file.data
-    if data.startswith(_OLD_WORKBOOK):
+    if data.startswith(OLD_WORKBOOK):
         from coterie.readwrite.xls import as_xlsx
 
         data = as_xlsx(file)

@@ -15,6 +15,7 @@ from coterie.readwrite.source import PathLike, Source, are_paths_allowed
 from coterie.runtime.forks import unforked
 from coterie.runtime.logs import logged
 from coterie.tables.columns import Column, ReadOptions
+from coterie.tables.table import with_kept_columns
 
 _READ_IN_PARTS = ("csv", "edgelist", "parquet")
 
@@ -161,16 +162,16 @@ def _as_asked(graph: Graph, file: Source, options: ReadOptions, *, is_saved: boo
             raise file.error(
                 "this format has no columns to choose the ends from; leave out source and target."
             )
-        columns = dict(graph.records.columns)
+        columns, kept = graph.records.columns, {}
         for role, name in options.kept_columns().items():
             if name not in columns:
                 raise file.error(f"the edges have no attribute {name!r}; {suggest(str(name), columns)}")
-            columns[role] = columns[str(name)]
-        graph = replace(
-            graph,
-            records=replace(graph.records, columns=columns) if options.kept_columns() else graph.records,
-            multigraph=graph.multigraph or options.duplicates == "sum",
-        )
+            kept[role] = columns[str(name)]
+        if kept:
+            weight = graph.weight_column if options.weight is OWN_WEIGHTS else options.weight
+            columns = with_kept_columns(columns, kept, weight)
+            graph = replace(graph, records=replace(graph.records, columns=columns))
+        graph = replace(graph, multigraph=graph.multigraph or options.duplicates == "sum")
         if not (is_saved and options.weight is OWN_WEIGHTS):
             graph = graph.weighted_by(None if options.weight is None else str(options.weight))
     return graph.undirected() if options.directed is False else graph

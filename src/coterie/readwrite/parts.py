@@ -12,6 +12,8 @@ import polars as pl
 from coterie.core.errors import InputError, counted
 from coterie.readwrite.folders import Part, Path, find_parts, names_parts
 from coterie.readwrite.source import (
+    OLD_WORKBOOK,
+    ZIP,
     PathLike,
     Source,
     are_paths_allowed,
@@ -31,7 +33,7 @@ from coterie.tables.table import Table
 Pieces: TypeAlias = Generator[tuple[bytes, int], None, None]
 
 PARQUET = b"PAR1\x15"
-_ZIP = b"PK\x03\x04"
+_READ_WHOLE = (ZIP, OLD_WORKBOOK, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PIECE_BYTES = 2**21
 _LEAST_PIECE_BYTES = 16  # Enough to tell a format.
 _LARGE_BYTES = 2**22
@@ -107,7 +109,7 @@ def open_part(part: Part, encoding: str | None) -> tuple[Source, Pieces]:
     head, n_lines = [], 0
     for piece, _ in pieces:
         head.append(piece)
-        if encoding or head[0].startswith((_ZIP, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if encoding or head[0].startswith(_READ_WHOLE):
             pieces.close()
             return open_source(part.name, encoding), pieces
         # The start of a piece usually has enough lines, and counting all would take a while.

@@ -24,6 +24,7 @@ from coterie.runtime.machine import require_memory
 
 PathLike: TypeAlias = str | os.PathLike[str] | IO[Any]
 
+ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # How such files start.
 MAX_BYTES = 2**33
 # Edge lists shrink 3 to 10 times. A sparse matrix of text shrinks far more, but is not this large.
 MAX_EXPANSION = 200
@@ -61,11 +62,14 @@ def without_paths() -> Iterator[None]:
 
 def reading_limits() -> Callable[[], AbstractContextManager[None]]:
     """Return a block that applies this thread's `size_limit` and `without_paths` in another thread."""
-    n_bytes, are_paths_allowed = _max_bytes.get(), _paths_allowed.get()
+    n_bytes, are_paths_allowed = _max_bytes.get(None), _paths_allowed.get()
 
     @contextmanager
     def applied() -> Iterator[None]:
-        with size_limit(n_bytes), nullcontext() if are_paths_allowed else without_paths():
+        with (
+            nullcontext() if n_bytes is None else size_limit(n_bytes),
+            nullcontext() if are_paths_allowed else without_paths(),
+        ):
             yield
 
     return applied
@@ -159,6 +163,8 @@ def open_source(path: PathLike, encoding: str | None = None) -> Source:
                 size = os.fstat(file.fileno()).st_size  # A pipe's is 0.
                 _check_size(size, _max_bytes.get(), name)
                 data = file.read() if size else _read_up_to(file, _max_bytes.get(), name)
+    if isinstance(path, io.TextIOBase) and not data.isascii():
+        encoding = "utf-8"  # The stream has decoded the text, whatever encoding that declares.
     with decompressing(name):
         return Source(name, *_unpack(name, data), encoding)
 
@@ -174,6 +180,8 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(f"There is no file {name!r}; check its name and folder.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not {error.encoding.upper()} text; open it in binary mode.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from None
 
@@ -218,7 +226,7 @@ def _unpack(name: str, data: bytes) -> tuple[str, bytes]:
     file_name, packed = unpacked_name(name), io.BytesIO(data)
     if (stream := unpacked_stream(packed)) is not packed:
         return file_name, _read_up_to(stream, _expansion_limit(data), name)
-    if not data.startswith(b"PK\x03\x04"):
+    if not data.startswith(ZIP):
         return file_name, data
     archive = zipfile.ZipFile(io.BytesIO(data))
     members = [each for each in archive.namelist() if not (each.endswith("/") or each.startswith("__MACOSX"))]

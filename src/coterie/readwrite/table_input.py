@@ -1,14 +1,12 @@
 """The one door for a table in a file, whether that is text, a workbook or Parquet."""
 
 from coterie.readwrite.parts import PARQUET
-from coterie.readwrite.source import Source
+from coterie.readwrite.source import OLD_WORKBOOK, ZIP, Source
 from coterie.readwrite.text.layout import EDGES, Subject
 from coterie.readwrite.text.pieces import text_input
 from coterie.tables.columns import ReadOptions
 from coterie.tables.gathering import Planner, gather
 from coterie.tables.table import Table
-
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
@@ -27,7 +25,7 @@ def is_parquet(file: Source) -> bool:
 
 
 def is_workbook(file: Source) -> bool:
-    return file.data.startswith(_WORKBOOK)
+    return file.data.startswith((ZIP, OLD_WORKBOOK))
 
 
 def as_text_file(file: Source, options: ReadOptions, subject: Subject) -> Source:

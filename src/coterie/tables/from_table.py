@@ -17,9 +17,10 @@ from coterie.tables.gathering import Plan
 from coterie.tables.labels import number_as_seen, number_labels, typed_labels
 from coterie.tables.roles import Roles, choose_roles
 from coterie.tables.spelling import notes_on_labels, read_nodes
-from coterie.tables.table import Table, as_text
+from coterie.tables.table import Table, as_text, with_kept_columns
 from coterie.tables.totals import refuse_totals
 
+_CODE = r"^(0[0-9]+|[0-9]{16,})$"  # As a float, it would lose its leading zeros or its last digits.
 _GEPHI_ONE_WAY = {"directed": True, "undirected": False, "mutual": False}
 
 
@@ -44,7 +45,8 @@ def graph_from_table(table: Table, options: ReadOptions) -> Graph:
         cells[weight] = table.column(weight)
     if weight is None and options.weight is not None:
         notes += _notes_on_unused_numbers(cells, roles)
-    cells |= {role: cells.get(name, table.column(name)) for role, name in roles.kept.items()}
+    kept = {role: cells.get(name, table.column(name)) for role, name in roles.kept.items()}
+    cells = with_kept_columns(cells, kept, weight)
     records = Records(sources, targets, {name: _kept_values(table, column) for name, column in cells.items()})
 
     directed = _direction_in_comments(table) if options.directed is None else options.directed
@@ -120,7 +122,9 @@ def _read_column(table: Table, name: str, roles: Roles, decimal: str | None) -> 
 
 
 def _is_read_as_numbers(table: Table, name: str, roles: Roles) -> bool:
-    return name != roles.kept.get("layer") and table.is_numeric(name)
+    if name == roles.kept.get("layer") or not table.is_numeric(name):
+        return False
+    return not table.sample(name).str.contains(_CODE).any()
 
 
 def _kept_values(table: Table, column: pl.Series) -> Array:
@@ -144,6 +148,9 @@ def column_values(column: pl.Series) -> Array:
     """Copy a column into the form that a graph keeps: a missing value is masked, or None."""
     if column.dtype.is_decimal() or column.dtype in (pl.Int128, pl.UInt128):
         column = column.cast(pl.Float64)
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_unit == "ns":
+        coarser = column.dt.cast_time_unit("us")  # NumPy lists nanoseconds as integers, and not as moments.
+        column = coarser if coarser.dt.cast_time_unit("ns").equals(column) else column
     if column.dtype.is_numeric() and column.has_nulls():
         return np.ma.masked_array(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if column.dtype.is_numeric() or (column.dtype in (pl.Date, pl.Datetime) and not column.has_nulls()):

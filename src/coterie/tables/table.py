@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -14,6 +14,7 @@ from coterie.tables.body import Body
 from coterie.tables.numbers import holds_numbers, read_numbers
 
 Row: TypeAlias = list[str]
+_Cells = TypeVar("_Cells")
 
 SAMPLE_ROWS = 10_000
 # What pandas, Polars, R and people call a column of row numbers.
@@ -141,6 +142,18 @@ def distinct_names(header: Row) -> Row:
         seen[name] = 1
         names[position] = name
     return names
+
+
+def with_kept_columns(
+    columns: Mapping[str, _Cells], kept: Mapping[str, _Cells], weight: object
+) -> dict[str, _Cells]:
+    """Add the columns `kept` as time and layer. Another that had such a name becomes "time (2)"."""
+    displaced = [role for role, column in kept.items() if columns.get(role, column) is not column]
+    if weight in displaced:
+        raise InputError(
+            f"The column {weight!r} holds the weights, and {weight}= gives its name to another; rename it."
+        )
+    return {**columns, **kept, **{distinct_names([*columns, role])[-1]: columns[role] for role in displaced}}
 
 
 def find_margins(table: Table) -> set[str]:

@@ -28,7 +28,12 @@ from coterie.tables.totals import refuse_sums
 
 
 def read_matrix(file: Source, options: ReadOptions) -> Graph:
-    return graph_from_matrix(read_table(file, options), options, is_asked_for=True)
+    table = read_table(file, options)
+    if not table.is_text and table.frame.width > 1:
+        *others, last = table.frame.columns  # pandas stores the labels of the rows last.
+        if last == "__index_level_0__" or (table.is_numeric(others[0]) and not table.is_numeric(last)):
+            table = replace(table, frame=table.frame[[last, *others]], header=["", *others])
+    return graph_from_matrix(table, options, is_asked_for=True)
 
 
 def is_matrix(table: Table) -> bool:
@@ -131,7 +136,8 @@ def _entries(table: Table, cells: pl.DataFrame, decimal: str | None) -> Floats:
     """Read all cells as one column, so that one decimal mark holds. An empty cell is 0."""
     if cells.is_empty():
         raise table.error("the matrix has no cells; give a row of numbers for each node.")
-    kind = pl.String if pl.String in cells.dtypes else pl.Int64
+    are_integers = all(dtype == pl.Int64 for dtype in cells.dtypes)
+    kind = pl.String if pl.String in cells.dtypes else pl.Int64 if are_integers else pl.Float64
     column = pl.concat(cells.cast(kind).get_columns(), rechunk=True)
     numbers = read_numbers(
         column, decimal, table.separator == ";", lambda cell: table.place(cell % cells.height)
