@@ -232,6 +232,7 @@ def test_the_weight_in_an_edge_list_of_networkx_goes_by_its_key(value):
     assert (edges_of(graph), graph.notes) == ({(0, 1): 4, (1, 2): 5}, [])
     assert str(graph.records.columns["first"][0]) == str(value)
     assert not read(f"0 1 {{'first': {value!r}}}\n1 2 {{}}\n").weighted
+    assert edges_of(read(f"0 1 {{'first': {value!r}}}\n", source=1, directed=True)) == {(1, 0): None}
 
 
 def test_rows_beyond_the_first_block_count():

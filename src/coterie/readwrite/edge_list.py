@@ -66,8 +66,10 @@ def _graph_from_edges(table: Table, options: ReadOptions) -> Graph:
             attributes = _attribute_columns(frame["2"])
             frame = frame.drop("2").with_columns(attributes)
             table = replace(table, frame=frame, header=frame.columns)  # The weight goes by its key.
-            if options.source is None and options.target is None:
-                options = replace(options, source=0, target=1)
+            ends = options.source, options.target
+            free = (position for position in "01" if position not in map(str, ends))
+            source, target = (next(free) if end is None else end for end in ends)
+            options = replace(options, source=source, target=target)
     return graph_from_table(table, options)
 
 
