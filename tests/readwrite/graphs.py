@@ -1,6 +1,16 @@
-"""All that a graph holds, in a form that compares with ==."""
+"""Reading a graph from text, and what it holds in a form that compares with ==."""
+
+import io
 
 from coterie import InputError, read_graph
+
+
+def read(text, **options):
+    return read_graph(io.StringIO(text), **options)
+
+
+def edges(graph):
+    return sorted(graph.to_frame().rows())
 
 
 def contents(graph):

@@ -9,15 +9,8 @@ import networkx as nx
 import pytest
 
 from coterie import InputError, as_graph, read_graph
+from tests.readwrite.graphs import edges, read
 from tests.support import shared_file
-
-
-def read(text, **options):
-    return read_graph(io.StringIO(text), **options)
-
-
-def edges(graph):
-    return sorted(graph.to_frame().rows())
 
 
 def test_real_files_need_no_name():

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from coterie import InputError, NodeClustering, as_graph, read_graph
 from coterie.readwrite import read_clustering, write_clustering
+from tests.readwrite.graphs import edges
 from tests.support import as_sets, shared_file
 
 # Each is a path of three nodes with the weights 2 and 0.5, where the format has weights, and a lone node.
@@ -102,10 +103,6 @@ UNWEIGHTED = ("sif", "adjlist")
 
 def read(text, format, **options):
     return read_graph(io.StringIO(text), format=format, **options)
-
-
-def edges(graph):
-    return sorted(graph.to_frame().rows())
 
 
 def test_real_files_have_the_counts_of_their_index():

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from coterie import InputError, read_graph
+from tests.readwrite.graphs import edges
 
 PATH = [{"source": "a", "target": "b"}, {"source": "b", "target": "c"}]
 KEYED, WITH_IDS = ([{key: node} for node in "abc"] for key in ("key", "id"))
@@ -16,10 +17,6 @@ ARCS, MIXED = [("a", "b"), ("b", "c")], [("a", "b"), ("b", "a"), ("b", "c")]
 
 def read(document, **options):
     return read_graph(io.StringIO(document if isinstance(document, str) else json.dumps(document)), **options)
-
-
-def edges(graph):
-    return sorted(graph.to_frame().rows())
 
 
 def first_with(**flag):

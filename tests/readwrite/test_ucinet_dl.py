@@ -1,7 +1,5 @@
 """UCINET's DL files in each layout."""
 
-import io
-
 import igraph
 import networkx as nx
 import numpy as np
@@ -10,15 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coterie import InputError, read_graph
+from tests.readwrite.graphs import edges, read
 from tests.support import small_graphs
-
-
-def read(text, **options):
-    return read_graph(io.StringIO(text), **options)
-
-
-def edges(graph):
-    return sorted(graph.to_frame().rows())
 
 
 def matrix_text(matrix, layout, has_diagonal, labels):

@@ -10,14 +10,11 @@ import pytest
 import xlsxwriter
 
 from coterie import InputError, algorithms, as_graph, read_graph
+from tests.readwrite.graphs import read
 
 PAIRS = [(1, 2), (2, 3), (1, 3), (3, 4), (4, 5), (5, 6), (4, 6)]
 NAMES = dict(enumerate(["ann", "bob", "cy", "dee", "eve", "fay"], 1))
 NAMED = [(NAMES[a], NAMES[b]) for a, b in PAIRS]
-
-
-def read(text, **options):
-    return read_graph(io.StringIO(text), **options)
 
 
 def rows(form, pairs=PAIRS):

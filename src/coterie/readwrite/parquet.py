@@ -16,13 +16,13 @@ from coterie.runtime.work import threshold
 from coterie.runtime.workers import Workers
 from coterie.tables.columns import listing
 from coterie.tables.gathering import Batch, Input
+from coterie.tables.labels import TEXT_TYPES
 from coterie.tables.table import Table
 
 # A cell takes 8 bytes or more in memory, and about half that in the text that the limit is set for.
 _BYTES_PER_CELL = 4
 _CELLS_PER_SLICE = 2**20
 _CELLS_PER_STEP = 8
-_TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 class _File(NamedTuple):
@@ -71,7 +71,7 @@ def _check_alike(files: list[_File]) -> None:
 
 
 def _kind(dtype: pl.DataType) -> object:
-    return "number" if dtype.is_numeric() else "text" if dtype in _TEXT else dtype
+    return "number" if dtype.is_numeric() else "text" if dtype in TEXT_TYPES else dtype
 
 
 def _batches(source: Source, files: list[_File], workers: Workers) -> Generator[Batch, None, None]:
@@ -87,7 +87,7 @@ def _batches(source: Source, files: list[_File], workers: Workers) -> Generator[
             if frame.schema != schema:
                 frame = frame[list(schema)].cast(schema)
         # Equal strings share their bytes here, but not once they are a graph's attributes.
-        texts = (column.cast(pl.String) for column in frame if column.dtype in _TEXT)
+        texts = (column.cast(pl.String) for column in frame if column.dtype in TEXT_TYPES)
         n_bytes = sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
         return with_folder_columns(
             Table(frame, frame.columns, file.name, first_line=start), file.part

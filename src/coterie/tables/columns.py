@@ -157,9 +157,9 @@ def heads_memberships(names: Sequence[str]) -> bool:
     return any(naming - {word} for word in grouping) or {"id", "name"} <= words
 
 
-def listing(names: Sequence[object]) -> str:
-    more = f" and {len(names) - _COLUMNS_LISTED:,} more" if len(names) > _COLUMNS_LISTED else ""
-    return ", ".join(map(repr, names[:_COLUMNS_LISTED])) + more
+def listing(names: Sequence[object], most: int = _COLUMNS_LISTED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
 
 
 def same_name(first: str, second: str) -> bool:

@@ -14,7 +14,7 @@ from coterie.graphs.records import Records
 from coterie.registry.inputs import SLICE_COLUMNS
 from coterie.tables.columns import ReadOptions, listing, plain_name, usual_ends
 from coterie.tables.gathering import Plan
-from coterie.tables.labels import number_as_seen, number_labels, typed_labels
+from coterie.tables.labels import TEXT_TYPES, number_as_seen, number_labels, typed_labels
 from coterie.tables.roles import Roles, choose_roles
 from coterie.tables.spelling import notes_on_labels, read_nodes
 from coterie.tables.table import Table, as_text, with_kept_columns
@@ -74,7 +74,7 @@ def _plain_ends(table: Table, roles: Roles) -> tuple[str, str] | None:
     """Return the ends if they serve as nothing else, and no rule on their types needs their cells."""
     ends = roles.source, roles.target
     dtypes = [table.frame.schema[end] for end in ends]
-    are_texts = all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes)
+    are_texts = all(dtype in TEXT_TYPES for dtype in dtypes)
     are_alike = table.is_text or are_texts or all(dtype.is_integer() for dtype in dtypes)
     return ends if are_alike and {roles.weight, *roles.kept.values()}.isdisjoint(ends) else None
 
@@ -172,7 +172,7 @@ def _direction_in_comments(table: Table) -> bool | None:
 def _one_way_rows(table: Table, directed: bool | None) -> Array | None:
     """Read Gephi's column `Type`, if there is one. As in Gephi, an edge without a type is directed."""
     for name, dtype in table.frame.schema.items():
-        if plain_name(name) != "type" or dtype not in (pl.String, pl.Categorical, pl.Enum):
+        if plain_name(name) != "type" or dtype not in TEXT_TYPES:
             continue
         written = as_text(table.column(name)).fill_null("")
         kinds = {kind: kind.strip().lower() for kind in written.unique(maintain_order=True)}

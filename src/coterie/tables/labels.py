@@ -15,6 +15,7 @@ from coterie.runtime.jit import inline, tight_kernel
 from coterie.runtime.work import split
 
 PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,99})$"
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _MANY_LABELS = 5000  # Python numbers fewer in less time than Polars takes to start on them.
 _ROWS_PER_SLICE = 2**18
 _ROWS_AHEAD = 16
@@ -42,7 +43,7 @@ def number_labels(*columns: pl.Series) -> tuple[Nodes, list[Ids]]:
     if types and all(dtype.is_integer() for dtype in types) and all(map(fits_int64, columns)):
         return _number_integers([column.cast(pl.Int64) for column in columns])
     are_many = sum(map(len, columns)) >= _MANY_LABELS
-    if are_many and all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
+    if are_many and all(dtype in TEXT_TYPES for dtype in types):
         return _number_by_hash([column.cast(pl.String) for column in columns])
     listed = [column.to_list() for column in columns]
     nodes = Nodes.sorted_from(chain.from_iterable(listed))

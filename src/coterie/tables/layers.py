@@ -26,7 +26,7 @@ TIME, REMOVES = "time", "removes the edge"  # The columns of a stream.
 
 def read_layers(source: GraphLike, weight: Weight, arguments: Mapping[str, Any]) -> Layers:
     """A column's layers come in sorted order, and given graphs in their own."""
-    source = list(source) if isinstance(source, Iterator) and not is_table(source) else source
+    source = _rereadable(source)
     if _are_graphs(source):
         return _from_graphs(source, weight, "layer", arguments)
     graph, column = _with_column(source, weight, "layer", arguments.get("layer"))
@@ -40,7 +40,7 @@ def read_layers(source: GraphLike, weight: Weight, arguments: Mapping[str, Any])
 
 
 def read_snapshots(source: GraphLike, weight: Weight, arguments: Mapping[str, Any]) -> Layers:
-    source = list(source) if isinstance(source, Iterator) and not is_table(source) else source
+    source = _rereadable(source)
     if _are_graphs(source):
         if isinstance(source, Mapping) and not any(isinstance(time, str) for time in source):
             source = {time: source[time] for time in Nodes.sorted_from(source)}
@@ -52,7 +52,7 @@ def read_snapshots(source: GraphLike, weight: Weight, arguments: Mapping[str, An
 
 def read_stream(source: GraphLike, weight: Weight, arguments: Mapping[str, Any]) -> Graph | Layers:
     """Return a graph whose column `TIME` holds numbers or moments, or else the snapshots that were given."""
-    source = list(source) if isinstance(source, Iterator) and not is_table(source) else source
+    source = _rereadable(source)
     if hasattr(source, "stream_interactions"):
         graph = _from_dynetx(source)
         column = graph.records.columns[TIME]
@@ -62,6 +62,10 @@ def read_stream(source: GraphLike, weight: Weight, arguments: Mapping[str, Any])
         graph, column = _with_column(source, weight, "time", arguments.get("time"))
     times = read_times(column, partial(describe_row, graph.records, graph.nodes))
     return replace(graph, records=replace(graph.records, columns={**graph.records.columns, TIME: times}))
+
+
+def _rereadable(source: GraphLike) -> GraphLike:
+    return list(source) if isinstance(source, Iterator) and not is_table(source) else source
 
 
 def _from_dynetx(source: Any) -> Graph:

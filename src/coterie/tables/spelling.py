@@ -15,7 +15,7 @@ from coterie.core.arrays import Ids
 from coterie.core.errors import counted
 from coterie.graphs.nodes import Nodes
 from coterie.tables.body import first_flagged
-from coterie.tables.labels import PLAIN_INTEGER, number_labels, typed_labels
+from coterie.tables.labels import PLAIN_INTEGER, TEXT_TYPES, number_labels, typed_labels
 from coterie.tables.missing import NO_NAME, lacks_name
 from coterie.tables.table import Table
 from coterie.tables.totals import TOTALS, refuse_loops_of_totals
@@ -185,7 +185,7 @@ def _whole_floats_as_integers(table: Table, columns: list[pl.Series]) -> list[pl
 def _of_one_type(columns: list[pl.Series], notes: list[str]) -> list[pl.Series]:
     """Read the labels as a file would have them, if an id is a number in one column and text in another."""
     numbers = [column for column in columns if column.dtype.is_integer()]
-    texts = [column for column in columns if column.dtype in (pl.String, pl.Categorical, pl.Enum)]
+    texts = [column for column in columns if column.dtype in TEXT_TYPES]
     if not (numbers and texts):
         return columns
     spelled = without_float_spelling(texts[0].unique().cast(pl.String))

@@ -17,7 +17,7 @@ from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes
 from coterie.graphs.records import Records, weights_of
 from coterie.readwrite.source import Source
-from coterie.tables.columns import ReadOptions, plain_name
+from coterie.tables.columns import WEIGHT_WORDS, ReadOptions, plain_name
 from coterie.tables.from_table import with_arcs_each_way
 from coterie.tables.labels import number_as_seen, typed_labels
 
@@ -220,7 +220,7 @@ def _tell_apart(names: list[Any]) -> bool:
 
 
 def _weight_column(columns: Mapping[str, Array]) -> str | None:
-    named = [name for name in columns if plain_name(name) in ("weight", "weights", "edgeweight")]
+    named = [name for name in columns if plain_name(name) in WEIGHT_WORDS[0]]
     if named:
         return OWN_WEIGHTS if OWN_WEIGHTS in named else named[0]
     # Newman's data sets and D3's examples call a weight "value".

@@ -153,21 +153,15 @@ def _check_sides(
             )
     if without_edges:
         added = counted(len(without_edges), "node")
-        notes.append(f"The table of nodes adds {added} without edges: {_some(without_edges)}.")
+        notes.append(f"The table of nodes adds {added} without edges: {listing(without_edges, _IDS_NAMED)}.")
     if without_row:
-        notes.append(
-            f"The table of nodes has no row for {counted(len(without_row), 'node')}: {_some(without_row)}."
-        )
+        lacking = counted(len(without_row), "node")
+        notes.append(f"The table of nodes has no row for {lacking}: {listing(without_row, _IDS_NAMED)}.")
 
 
 def _loosely(labels: list[Any]) -> pl.Series:
     """A spreadsheet drops the leading zeros of ids in one file and not in the other."""
     return loose_spelling(pl.Series(list(map(str, labels)))).str.replace(r"^0+([0-9]+)$", "$1")
-
-
-def _some(labels: list[Any]) -> str:
-    n_more = len(labels) - _IDS_NAMED
-    return listing(labels[:_IDS_NAMED]) + (f" and {n_more:,} more" if n_more > 0 else "")
 
 
 def _with_more_nodes(graph: Graph, ids: Nodes, positions: Ints) -> tuple[Graph, Ints]:

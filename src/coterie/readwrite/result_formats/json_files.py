@@ -1,6 +1,8 @@
 """Reading and writing results as JSON, in coterie's format and in CDlib's."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -90,13 +92,20 @@ def result_of(document: Any, file: Source, graph: Graph | None) -> Any:
     """Return the result in a parsed file. `graph` only serves to tell tuple labels from edges in CDlib's."""
     if not (isinstance(document, dict) and ("communities" in document or document.get("format") == FORMAT)):
         raise file.error("this JSON has no key 'communities'; write it with write_community_json.")
-    try:
+    with refusing_malformed(file, "clustering"):
         return from_document(document) if document.get("format") == FORMAT else _from_cdlib(document, graph)
+
+
+@contextmanager
+def refusing_malformed(file: Source, noun: str) -> Iterator[None]:
+    """Within the block, the error that a damaged document causes becomes a sentence about its file."""
+    try:
+        yield
     except InputError as error:
         raise file.error(str(error)) from None
     except MALFORMED as error:
         raise file.error(
-            f"the clustering is malformed ({type(error).__name__}: {str(error)[:200]}); write it again."
+            f"the {noun} is malformed ({type(error).__name__}: {str(error)[:200]}); write it again."
         ) from None
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from coterie.core.errors import InputError
 from coterie.readwrite.output import write_bytes
-from coterie.readwrite.result_formats.json_files import dump_json
+from coterie.readwrite.result_formats.json_files import dump_json, refusing_malformed
 from coterie.readwrite.source import PathLike, open_source
-from coterie.readwrite.values import MALFORMED, decode, encode, parse_json, plain_label, tuples_for_lists
+from coterie.readwrite.values import decode, encode, parse_json, plain_label, tuples_for_lists
 from coterie.tracking.community_event import CommunityEvent
 from coterie.tracking.event_table import EventTable
 from coterie.tracking.index import CommunityIndex
@@ -57,14 +57,8 @@ def read_lifecycle_json(path: PathLike, compress: bool = False) -> LifeCycle:
             f"it has the format {document.get('format')!r} in version {document.get('version')!r}, which "
             "this coterie cannot read; upgrade coterie."
         )
-    try:
+    with refusing_malformed(file, "life cycle"):
         return _from_document(document)
-    except InputError as error:
-        raise file.error(str(error)) from None
-    except MALFORMED as error:
-        raise file.error(
-            f"the life cycle is malformed ({type(error).__name__}: {str(error)[:200]}); write it again."
-        ) from None
 
 
 def to_document(cycle: LifeCycle) -> dict[str, Any]:

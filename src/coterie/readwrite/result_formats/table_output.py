@@ -15,7 +15,7 @@ from coterie.readwrite.values import label_texts
 from coterie.runtime.forks import unforked
 from coterie.runtime.progress import Progress
 from coterie.tables.columns import listing
-from coterie.tables.labels import typed_labels
+from coterie.tables.labels import TEXT_TYPES, typed_labels
 from coterie.tables.table import as_text
 
 _EXCEL_ROWS = 2**20 - 1
@@ -73,9 +73,7 @@ def _spell_cells(column: pl.Series) -> pl.Series:
 
 
 def _encode_delimited(table: pl.DataFrame, separator: str) -> tuple[bytes, list[str]]:
-    texts = [
-        column.cast(pl.String) for column in table if column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    ]
+    texts = [column.cast(pl.String) for column in table if column.dtype in TEXT_TYPES]
     guarded = [guard(column) for column in texts]
     header, notes = guard(pl.Series(table.columns, dtype=pl.String))
     quoted = any(

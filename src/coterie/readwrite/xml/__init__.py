@@ -1,1 +1,1 @@
-"""Reading XML safely into columns, for GraphML and GEXF."""
+"""Reading XML safely into columns, for GraphML, GEXF and XGMML."""
