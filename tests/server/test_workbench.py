@@ -7,6 +7,7 @@ import re
 from contextlib import ExitStack
 from itertools import combinations
 
+import networkx as nx
 import openpyxl
 import pytest
 from playwright.sync_api import expect
@@ -243,6 +244,17 @@ def test_two_people_see_nothing_of_each_other_until_one_hands_over_the_token(ser
     bob.fill("#other-token", f" {token} ")
     bob.press("#other-token", "Enter")
     expect(bob.locator("#outcome h3")).to_have_text("4 communities")
+
+
+def test_layers_that_came_from_python_show_only_what_is_known_of_them(server, experiment, visit):
+    layer = nx.DiGraph([(0, 1, {"weight": 2}), (1, 2, {"weight": 3})])
+    experiment.load_network({"work": layer, "home": layer})
+    page = visit(server)
+    page.locator("#edges-drop").wait_for()
+    click(page, "Your experiment")
+    page.fill("#other-token", experiment.token)
+    page.press("#other-token", "Enter")
+    expect(page.locator(".facts")).to_have_text("layers or snapshots2connections4")
 
 
 def test_on_a_phone_and_by_keyboard_alone(server, visit):

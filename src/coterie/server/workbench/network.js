@@ -151,8 +151,8 @@ function facts(summary) {
     { class: "facts" },
     "n_graphs" in summary ? fact(number(summary.n_graphs), "layers or snapshots") : fact(number(summary.n_nodes), "nodes"),
     fact(number(summary.n_edges), "connections"),
-    fact(summary.directed ? "One way" : "Both ways", "direction"),
-    fact(summary.weighted ? "Weighted" : "All equal", "strength"),
+    "directed" in summary && fact(summary.directed ? "One way" : "Both ways", "direction"),
+    "weighted" in summary && fact(summary.weighted ? "Weighted" : "All equal", "strength"),
     attributes.length > 0 && fact(counted(attributes.length, "column"), `about the nodes: ${attributes.slice(0, 4).join(", ")}${attributes.length > 4 ? ", …" : ""}`),
   );
 }
