@@ -3,6 +3,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from coterie import benchmark
+from coterie.benchmark.study_file import StudyFile
 from coterie.runtime.progress import listening
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "study" / "study.toml"
@@ -54,13 +56,8 @@ def test_a_study_runs_resumes_and_gives_the_same_table_on_a_cluster(run, tmp_pat
     assert pl.read_csv("remote.csv").drop("seconds").equals(local.drop("seconds"))
 
 
-def test_the_example_runs(run, tmp_path):
-    from coterie import benchmark
-    from coterie.benchmark.study_file import StudyFile
-    from coterie.registry import methods as registry
-
+def test_the_example_runs(own_registrations):
     arguments = StudyFile(str(EXAMPLE)).arguments()
-    del registry._methods["strong_ties"]
     frame = benchmark.run(**arguments | {"graphs": arguments["graphs"][:1], "threads": 1}).to_frame()
     assert (frame.height, frame["error"].null_count()) == (10, 10)
     assert frame["nmi"][0] > 0.9

@@ -23,7 +23,7 @@ def edges(run):
 
 
 @pytest.fixture
-def received():
+def received(own_registrations):
     """Register the method `probe`, and return the arguments that it gets."""
     arguments = {}
 
@@ -53,8 +53,7 @@ def received():
             raise KeyboardInterrupt
         return coterie.NodeClustering.from_labels(graph, np.zeros(graph.n_nodes, int))
 
-    yield arguments
-    del registry._methods["probe"]
+    return arguments
 
 
 def in_new_process(*arguments, python=(), **options):

@@ -5,9 +5,7 @@ import networkx as nx
 import polars as pl
 import pytest
 
-
-def write_edges(name, graph):
-    Path(name).write_text("source,target\n" + "".join(f"n{u},n{v}\n" for u, v in graph.edges))
+from tests.cli.edges import write_edges
 
 
 def ids_in(text):

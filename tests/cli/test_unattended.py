@@ -11,19 +11,16 @@ import pytest
 import coterie
 from coterie import ensemble, evaluation
 from coterie.readwrite import clusterings
+from tests.cli.edges import write_edges
 
 NIGHTLY = ("update", "state.json", "tonight.csv", "-o", "state.json", "-o", "groups.csv")
-
-
-def write(name, graph):
-    Path(name).write_text("source,target\n" + "".join(f"{one},{other}\n" for one, other in graph.edges))
 
 
 @pytest.fixture
 def state(run):
     """The state after a first night with four cliques. Tonight there are five."""
-    write("first.csv", nx.ring_of_cliques(4, 6))
-    write("tonight.csv", nx.ring_of_cliques(5, 6))
+    write_edges("first.csv", nx.ring_of_cliques(4, 6))
+    write_edges("tonight.csv", nx.ring_of_cliques(5, 6))
     assert run("detect", "first.csv", "-o", "state.json").status == 0
     return Path("state.json").read_bytes()
 
@@ -54,7 +51,7 @@ def test_one_run_replaces_its_state_and_writes_the_table(run, state):
 
 
 def test_the_state_stays_if_the_verdict_fails_the_job(run, state):
-    write("tonight.csv", nx.gnm_random_graph(24, 90, seed=1))
+    write_edges("tonight.csv", nx.gnm_random_graph(24, 90, seed=1))
     outcome = run(*NIGHTLY, "--changes", "changes.csv", "--json", "--fail-on", "chance")
     told = json.loads(outcome.out)
     assert (outcome.status, told["verdict"], told["failed"], told["written"]) == (3, "chance", True, [])
@@ -87,7 +84,7 @@ def test_a_run_does_not_undo_another_that_ended_meanwhile(run, state, monkeypatc
 def test_only_a_whole_json_result_may_be_replaced(run, state):
     run("detect", "first.csv", "-o", "table.csv")
     run("hierarchy", "first.csv", "--max-size", 3, "-o", "tree.json")
-    Path("mine.json").write_text('{"0": "x", "1": "x"}')
+    Path("mine.json").write_text('{"n0": "x", "n1": "x"}')
     for name, *flags in (
         ("table.csv",),
         ("table.csv", "--output-format", "json"),
@@ -107,7 +104,7 @@ def test_only_a_whole_json_result_may_be_replaced(run, state):
     ],
 )
 def test_assess_fails_the_job_only_when_asked(run, graph, verdict, statuses):
-    write("edges.csv", graph)
+    write_edges("edges.csv", graph)
     flags = [(), ("--fail-on", "chance"), ("--fail-on", "unstable")]
     outcomes = [run("assess", "edges.csv", "--json", "--runs", 19, *each) for each in flags]
     assert [outcome.status for outcome in outcomes] == statuses

@@ -10,10 +10,11 @@ from concurrent.futures import CancelledError, wait
 import psutil
 import pytest
 
-from coterie import InputError
+from coterie import InputError, read_graph
 from coterie.execution.child import memory_limit
 from coterie.execution.pools import JobCrashError, JobMemoryError, JobTimeoutError, Shared
 from coterie.execution.running import open_pool, run_jobs
+from coterie.readwrite.source import without_paths
 from coterie.runtime.progress import Progress
 from tests.processes import eventually, is_gone, start_script
 
@@ -196,6 +197,12 @@ def test_an_error_stops_the_jobs_on_other_threads():
     with pytest.raises(KeyError):
         list(run_jobs(work, None, range(2), threads=2))
     assert stopped.wait(30)
+
+
+def test_threads_keep_their_callers_limits_on_reading(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\na,b\n")
+    with without_paths(), pytest.raises(InputError, match="cannot be opened by name"):
+        list(run_jobs(lambda _, path: read_graph(path), None, [tmp_path / "edges.csv"]))
 
 
 @pytest.mark.parametrize(("executor", "threads"), [("proceses", 1), (3, 1), ("threads", 0)])

@@ -7,9 +7,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-import coterie
-from coterie import InputError, algorithms, ensemble, evaluation
-from tests.server.test_http import EDGES, result, start
+from coterie import algorithms, ensemble, evaluation
+from tests.server.plain_http import EDGES, result, start
 
 PEOPLE = b"id,called,team\na,Ann,x\nb,Bob,x\nc,Cy,x\nd,Di,y\ne,Ed,y\nf,Flo,y\ng,Gus,y\n"
 
@@ -83,15 +82,6 @@ def test_a_request_chooses_neither_where_runs_go_nor_a_file(server, http, path):
         error = start(http, path, body.encode())["error"]
         assert error["type"] == "InputError"
         assert "secret" not in error["message"]
-
-
-def test_threads_keep_their_callers_limits_on_reading(tmp_path):
-    from coterie.execution.running import run_jobs
-    from coterie.readwrite.source import without_paths
-
-    (tmp_path / "edges.csv").write_bytes(EDGES)
-    with without_paths(), pytest.raises(InputError, match="cannot be opened by name"):
-        list(run_jobs(lambda _, path: coterie.read_graph(path), None, [tmp_path / "edges.csv"]))
 
 
 def test_a_table_of_nodes_goes_with_an_upload_a_stored_file_or_a_selection(http, experiment):

@@ -1,4 +1,4 @@
-"""The API without the client: the workflow, the guards, many users at once, and generated requests."""
+"""The API without the client: the workflow, the guards, and many users at once."""
 
 import gzip
 import io
@@ -13,24 +13,10 @@ import polars as pl
 import pytest
 
 from coterie import algorithms, readwrite
+from tests.server.plain_http import EDGES, result, start
 from tests.support import as_sets
 
-EDGES = b"source,target\na,b\nb,c\nc,a\nd,e\ne,f\nf,d\nc,d\n"
 TRIANGLES = [["a", "b", "c"], ["d", "e", "f"]]
-
-
-def start(http, path, content=b"", **query):
-    """Start a job and wait for it, for ten minutes at most: a first run may compile."""
-    response = http.post(f"/v1/experiment/{path}", content=content, params=query)
-    job = response.json()
-    for _ in range(10):
-        if job.get("status") in ("queued", "running"):
-            job = http.get(response.headers["location"], params={"wait": 60}).json()
-    return job
-
-
-def result(http, job, format="json"):
-    return http.get(f"/v1/experiment/jobs/{job['id']}/result", params={"format": format})
 
 
 def test_the_whole_workflow(server):

@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import polars as pl
+
 import coterie
 from coterie.description.output import TABLES
 from coterie.evaluation.results import Report
@@ -67,8 +69,6 @@ def export_description(spec: TaskSpec, stored: StoredNetwork, data: bytes) -> by
 
 
 def export_scores(spec: TaskSpec, data: bytes) -> bytes:
-    import polars as pl
-
     scores = unpack_scores(data)
     if spec.options["format"] == "json":
         return json.dumps(summaries.scores_as_json(scores)).encode()
