@@ -5,7 +5,7 @@ import networkx as nx
 import pytest
 
 import coterie
-from coterie import InputError, algorithms
+from coterie import InputError, algorithms, ensemble
 from coterie.cli import main
 from coterie.registry import methods as registry
 
@@ -25,6 +25,7 @@ def test_the_decorator_converts_checks_and_records(decorator):
 
     found = stripes(nx.path_graph("abc"), seed=4)
     assert (found.communities, found.method_parameters) == ([["a", "c"], ["b"]], {"k": 2, "seed": 4})
+    assert found.method_name == "stripes"
     assert "stripes" in coterie.catalog()["name"]
     with pytest.raises(InputError, match="k='many'"):
         stripes(nx.path_graph(3), k="many")
@@ -95,3 +96,34 @@ def test_entry_points_that_are_plain_clashing_or_broken(installed_package):
         registry.find_method("broken")
     with pytest.raises(InputError, match="function of that name"):
         registry.find_method("other")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        coterie.NodeClustering([["a", "b", "c"], ["d"]]),
+        coterie.NamedClustering({"one": ["d"], "three": ["a", "b", "c"]}),
+        coterie.FuzzyNodeClustering([["a", "b", "c"], ["d"]], {}),
+    ],
+)
+def test_a_result_that_was_built_without_the_graph_gets_its_nodes(answer):
+    @coterie.algorithm
+    def mine(graph):
+        return answer
+
+    graph = nx.path_graph("edcba")
+    found = mine(graph)
+    assert (type(found), found.labels.tolist(), found.node_coverage) == (type(answer), [-1, 1, 0, 0, 0], 0.8)
+    assert (found.details, answer.method_name) == (answer.details, "")
+    assert ensemble.consensus(graph, mine, runs=2, threads=1).communities == [["c", "b", "a"], ["d"]]
+
+
+def test_a_method_that_returns_the_result_of_another_records_only_its_own_call():
+    @coterie.algorithm
+    def finer(graph, seed=None):
+        return algorithms.leiden(graph, resolution=2, seed=seed + 1)
+
+    repeated = [(0, 1), (0, 1), (1, 2)]
+    found = finer(repeated, seed=1)
+    assert found.method_parameters == {"seed": 1}
+    assert found.notes == algorithms.leiden(repeated).notes != []

@@ -5,9 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import coterie
 from coterie import EdgeClustering, FuzzyNodeClustering, InputError, as_clustering, as_graph
-from coterie.registry import methods as registry
 from tests.support import as_sets
 
 PATH = nx.path_graph("abcde")
@@ -61,17 +59,6 @@ def test_a_result_comes_back_from_its_table_and_its_map():
 def test_what_is_no_clustering_is_refused(given, reason):
     with pytest.raises(InputError, match=reason):
         as_clustering(given, nx.path_graph(4))
-
-
-def test_a_users_method_may_return_plain_labels(monkeypatch):
-    monkeypatch.setattr(registry, "_methods", {})
-
-    @coterie.algorithm()
-    def halves(graph):
-        return [0, 0, 1, 1, 1]
-
-    assert halves(PATH).communities == [["c", "d", "e"], ["a", "b"]]
-    assert halves(PATH).method_name == "halves"
 
 
 def test_a_map_of_every_node_may_hold_more_communities_than_nodes():

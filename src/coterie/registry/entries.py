@@ -166,6 +166,8 @@ class Method(Registered):
         else:
             view, notes = self._view(graph, weight)
             found = as_clustering(self.function(view, **arguments), view)
+        if not self.built_in:
+            found = _adopted(found, graph, notes)
         # A method records by itself a default that it derives from the graph.
         recorded = {name: _plain(value) for name, value in arguments.items() if name != "threads"}
         found.origin = Origin.of_call(self.name, recorded | found.method_parameters, graph, source)
@@ -257,6 +259,25 @@ class Method(Registered):
             notes.append(f"{self.name} has no directed form, so direction was ignored.")
             view = view.undirected()
         return view, notes
+
+
+def _adopted(returned: Clustering, graph: Graph, notes: list[str]) -> Clustering:
+    """Copy what a user's method returned onto the nodes of its graph, without the `notes` that it will get.
+
+    It may have been built without the graph, or be the result of another method, whose call is dropped.
+    """
+    found = returned._with_graph(graph)
+    if found.nodes != graph.nodes:
+        found = returned._move_to(graph, graph.nodes.positions(returned.nodes).astype(np.int64))[0]
+        found._derive_from(returned).overlap = returned.overlap
+        # Other details may follow the old order of the nodes.
+        found.details = {name: value for name, value in returned.details.items() if np.isscalar(value)}
+        if "community_names" in returned.details:
+            found.details["community_names"] = returned.community_names[: found.n_communities]
+    if found.origin.version is not None:
+        found.origin = Origin()
+    found.notes = [note for note in found.notes if note not in notes]
+    return found
 
 
 def _plain(value: Any) -> Any:
