@@ -8,7 +8,7 @@ from collections import Counter
 
 import networkx as nx
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import coterie
@@ -122,7 +122,6 @@ def test_a_method_without_levels_says_so():
         _ = algorithms.label_propagation(nx.karate_club_graph(), seed=1).hierarchy
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
 @given(COVERS, COVERS)
 def test_overlaps_are_the_sizes_of_the_intersections(first, second):
     first, second = NodeClustering(first), NodeClustering(second)
@@ -134,3 +133,16 @@ def test_overlaps_are_the_sizes_of_the_intersections(first, second):
     )
     rows, columns, counts = (each.tolist() for each in find_overlaps(first, second))
     assert list(zip(zip(rows, columns, strict=True), counts, strict=True)) == sorted(expected.items())
+
+
+def test_a_method_without_parameters_is_on_record_too():
+    found = algorithms.label_propagation_cordasco_gargano(nx.karate_club_graph())
+    assert found.method_parameters == {}
+    assert "undirected, no weights" in found.summary()
+    assert _stored(found).origin.graph_checksum == found.snapshot.checksum
+
+
+def test_a_level_with_an_empty_community_is_no_partition():
+    tree = Hierarchy([NodeClustering([[1, 2], [3], []])])
+    with pytest.raises(InputError, match="do not nest"):
+        _ = tree.paths

@@ -43,4 +43,6 @@ def test_a_single_node_with_an_edge_either_way_is_a_community():
 def test_a_result_prints_although_its_graph_has_bad_weights():
     graph = nx.Graph([(0, 1, {"weight": "heavy"})])
     graph.add_node(2)
-    assert "1 community and 1 isolated node" in repr(NodeClustering([[0, 1], [2]], graph))
+    found = NodeClustering([[0, 1], [2]], graph)
+    assert "1 community and 1 isolated node" in repr(found)
+    assert "1 edge, undirected, no weights" in found.summary()

@@ -150,7 +150,7 @@ def _update_clustering(
     ):
         found = _copy_onto_same_graph(before, subject.graph)
         found.method_parameters = {"method": method.name} | before.method_parameters
-    elif not before.method_parameters and _has_same_nodes(subject.graph, positions):
+    elif not before.origin.records_call and _has_same_nodes(subject.graph, positions):
         found = _found_again(before, method, subject, positions, seed, threads)
     if found is None:
         method = method.given(by_node)

@@ -99,7 +99,7 @@ class Hierarchy:
         """Whether each level is a partition of all nodes, and each community lies inside one above it."""
         if any(level.shares_nodes or level.labels.min(initial=0) < 0 for level in self.levels):
             return False
-        return all(
+        return all(level.sizes.all() for level in self.levels) and all(
             np.array_equal(parents[level.labels], above.labels)
             for (above, level), parents in zip(pairwise(self.levels), self._parents[1:], strict=True)
         )

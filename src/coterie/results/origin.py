@@ -107,6 +107,11 @@ class Origin:
         return replace(self, reading_options=FrozenDict(options))
 
     @property
+    def records_call(self) -> bool:
+        """Whether the settings of a call are on record, even if the method has none."""
+        return bool(self.method_parameters) or self.version is not None
+
+    @property
     def weight_used(self) -> Weight:
         """The `weight` that the method was given if the graph still has it, and otherwise the graph's own."""
         weight = self.method_parameters.get("weight", OWN_WEIGHTS)
@@ -122,7 +127,7 @@ class Origin:
         """The checksum of the graph that the method ran on, or None if it is not known."""
         if self.is_restored:
             return self.restored_checksum
-        if self.snapshot is not None and self.method_parameters:
+        if self.snapshot is not None and self.records_call:
             with suppress(InputError):  # The graph has bad weights, which the method did not read.
                 return self.snapshot.weighted_by(self.weight_used).checksum
         return None

@@ -21,10 +21,7 @@ def is_isolated_node(found: "Clustering") -> Flags:
     is_single = found.sizes == 1
     if found.snapshot is None or found.member_noun != "node" or not is_single.any():
         return np.zeros(is_single.size, bool)
-    try:
-        graph = graph_used(found, found.snapshot).checked()
-    except InputError:  # Bad weights that nothing has read must not keep a result from being printed.
-        graph = found.snapshot.weighted_by(None)
+    graph = graph_used(found, found.snapshot)
     nodes = found.groups.members[found.groups.starts[:-1][is_single]]
     is_isolated = is_single.copy()
     for rows in (graph.csr, graph.in_csr):
@@ -69,9 +66,16 @@ def summarize(found: "Clustering", top: int) -> str:
 
 def graph_used(found: "Clustering", graph: Graph) -> Graph:
     """Return the graph with the weights that the method read."""
-    if found.method_parameters and "weight" not in found.method_parameters:
+    if found.origin.records_call and "weight" not in found.method_parameters:
         return graph.weighted_by(None)
-    return graph.weighted_by(found.origin.weight_used)
+    return _with_usable_weights(found, graph)
+
+
+def _with_usable_weights(found: "Clustering", graph: Graph) -> Graph:
+    try:
+        return graph.weighted_by(found.origin.weight_used).checked()
+    except InputError:  # Bad weights that nothing has read must not keep a result from being printed.
+        return graph.weighted_by(None)
 
 
 def _largest_communities(found: "Clustering", top: int) -> list[tuple[int, int, str]]:
@@ -79,21 +83,14 @@ def _largest_communities(found: "Clustering", top: int) -> list[tuple[int, int, 
     listed = np.flatnonzero(~is_isolated_node(found))[: max(top, 0)]
     groups = found.groups.take(listed)
     if found.snapshot is not None:
-        groups = rank_members(_graph_of_leaders(found, found.snapshot), groups).groups
+        # Weights make a leader even if the method ignored them, as they do in descriptions and pictures.
+        groups = rank_members(_with_usable_weights(found, found.snapshot), groups).groups
     leaders = first_members(groups, np.full(listed.size, N_LEADERS))
     names = list(map(on_one_line, shown_names(found.nodes, found.snapshot, leaders.members)))
     return [
         (found.community_ids[community], found.sizes[community], ", ".join(names[start:end]))
         for community, (start, end) in zip(listed, pairwise(leaders.starts), strict=True)
     ]
-
-
-def _graph_of_leaders(found: "Clustering", graph: Graph) -> Graph:
-    """Weights make a leader even if the method ignored them, as they do in descriptions and pictures."""
-    try:
-        return graph.weighted_by(found.origin.weight_used).checked()
-    except InputError:
-        return graph.weighted_by(None)
 
 
 def on_one_line(text: str) -> str:
