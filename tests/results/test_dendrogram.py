@@ -49,6 +49,9 @@ def test_a_cut_is_a_result_with_labels_graph_and_tree():
     assert cut.communities == [["a", "b"], ["c"], ["d"]]
     assert cut.snapshot.n_edges == 3
     assert "2 trees" in repr(cut.dendrogram.cut(1))
+    assert cut.dendrogram.cut(1).dendrogram.cut(2).notes == [
+        "This is the dendrogram's cut into 2 communities."
+    ]
 
 
 def test_copies_of_a_node_overlap_until_they_merge():

@@ -12,6 +12,8 @@ from coterie.results.clustering import Clustering, NodeClustering
 from coterie.results.edge import EdgeClustering
 from coterie.runtime.jit import tight_kernel
 
+_CUT_NOTE, _JOINED_NOTE = "This is the dendrogram's cut into", "The merges end at"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dendrogram:
@@ -109,11 +111,11 @@ class Dendrogram:
             found = NodeClustering.from_groups(whole.nodes, self.groups(n_communities))
         found._derive_from(whole)
         found.overlap, found.details = whole.overlap, {"dendrogram": whole.details["dendrogram"]}
-        found.notes.append(
-            f"This is the dendrogram's cut into {counted(n_communities, 'community', 'communities')}."
-        )
+        # The whole may be a cut itself, whose notes do not hold for this one.
+        found.notes = [note for note in whole.notes if not note.startswith((_CUT_NOTE, _JOINED_NOTE))]
+        found.notes.append(f"{_CUT_NOTE} {counted(n_communities, 'community', 'communities')}.")
         if n_communities < self.n_trees:
-            found.notes.append(f"The merges end at {self.n_trees:,} trees, so the smallest were joined.")
+            found.notes.append(f"{_JOINED_NOTE} {self.n_trees:,} trees, so the smallest were joined.")
         return found
 
     def to_linkage(self) -> Floats:
