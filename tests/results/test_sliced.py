@@ -14,6 +14,7 @@ from coterie import (
     NamedClustering,
     TemporalClustering,
     algorithms,
+    as_bipartite,
     evaluation,
 )
 from coterie.readwrite import read_community_from_json_string
@@ -81,6 +82,16 @@ def test_counts_given_by_hand_follow_their_communities():
     found = AttrNodeClustering([["a"], ["b", "c"]], None, "mine", counts)
     assert found.coms_labels == {0: counts[1], 1: counts[0]}
     assert found.purity().score == 0.75
+
+
+def test_an_id_that_is_given_on_both_sides_is_two_nodes():
+    pairs = [(1, 1), (1, 2), (2, 3)]
+    for graph in (None, as_bipartite(pairs)):
+        found = BiNodeClustering([[1]], [[1, 2]], graph)
+        assert found.to_frame().rows() == [(1, "left", 1), (1, "right", 0), (2, "right", 0)]
+        assert (found.left_communities, found.communities[1]) == ([[1]], [("left", 1)])
+    with pytest.raises(InputError, match="1 is on both sides"):
+        BiNodeClustering([[1]], [[1, 2]], pairs)
 
 
 GRID = nx.grid_2d_graph(2, 3)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from coterie.core.arrays import Ints, frozen
+from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import Graph
 from coterie.graphs.groups import Groups
 from coterie.graphs.nodes import Nodes
-from coterie.results.clustering import Clustering, NodeClustering
+from coterie.results.clustering import Clustering, NodeClustering, list_members
 from coterie.results.memberships import labels_by_group, move_members
 
 SIDE_NAMES = ("left", "right")
@@ -51,10 +52,18 @@ class BiNodeClustering(NodeClustering):
         method_parameters: Mapping[str, Any] | None = None,
         overlap: bool = False,
     ) -> None:
-        left, right = list(left_communities), list(right_communities)
-        super().__init__(filter(len, left + right), graph, method_name, method_parameters, overlap)
-        self.left_communities, self.right_communities = (list(map(list, side)) for side in (left, right))
+        left, right = list_members(left_communities), list_members(right_communities)
+        Clustering.__init__(self, graph, method_name, method_parameters, overlap)
+        self.left_communities, self.right_communities = left, right
+        if are_tagged := _needs_tags(left, right, self.snapshot):
+            left, right = (
+                [[(name, node) for node in community] for community in side]
+                for name, side in zip(SIDE_NAMES, (left, right), strict=True)
+            )
+        self._keep_largest_first(filter(len, left + right))
         sides = np.zeros(len(self.nodes), np.int64)
+        if are_tagged:  # The label also tells the side of a node that is in no community.
+            sides[:] = [type(label) is tuple and label[:1] == SIDE_NAMES[1:] for label in self.nodes]
         sides[self.nodes.positions(list(chain.from_iterable(right)))] = 1
         self.sides = frozen(sides)
 
@@ -108,6 +117,23 @@ class BiNodeClustering(NodeClustering):
 
     def _members_on(self, side: int) -> list[list[Any]]:
         return labels_by_group(self._ids, self.groups.where(self.sides[self.groups.members] == side))
+
+
+def _needs_tags(left: list[list[Any]], right: list[list[Any]], graph: Graph | None) -> bool:
+    """Tell whether these are plain ids that stand for the nodes `("left", id)` and `("right", id)`."""
+    on_left, on_right = (dict.fromkeys(chain.from_iterable(side)) for side in (left, right))
+    on_both = [node for node in on_left if node in on_right]
+    if graph is None:
+        return bool(on_both)
+    tagged = ((name, node) for name, ids in zip(SIDE_NAMES, (on_left, on_right), strict=True) for node in ids)
+    if all(map(graph.nodes.__contains__, tagged)):
+        return True
+    if on_both:
+        raise InputError(
+            f"The node {on_both[0]!r} is on both sides; list it on one, or pass a graph from "
+            "coterie.as_bipartite, which makes two nodes of such an id."
+        )
+    return False
 
 
 def graph_for(found: object, graph: Graph) -> Graph:

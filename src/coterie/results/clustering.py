@@ -261,10 +261,7 @@ class NodeClustering(Clustering):
 
     def _locate(self, communities: Iterable[Collection[Hashable]], others: Iterable[Hashable] = ()) -> Groups:
         """Set `nodes`, and return the communities as positions, in the order given."""
-        try:
-            listed = list(map(_distinct_members, communities))
-        except TypeError as error:
-            raise InputError(f"Give communities as lists of node labels ({error}).") from None
+        listed = list_members(communities)
         members = list(chain.from_iterable(listed))
         self.nodes = (
             Nodes.sorted_from(chain(members, others)) if self.snapshot is None else self.snapshot.nodes
@@ -339,6 +336,14 @@ class NodeClustering(Clustering):
             node: listed[start:end]
             for node, (start, end) in zip(self.nodes, pairwise(starts.tolist()), strict=True)
         }
+
+
+def list_members(communities: Iterable[Collection[Hashable]]) -> list[list[Any]]:
+    """Return the distinct labels in each of a user's communities, in an order that every process gives."""
+    try:
+        return [list(_distinct_members(community)) for community in communities]
+    except TypeError as error:
+        raise InputError(f"Give communities as lists of node labels ({error}).") from None
 
 
 def _distinct_members(community: Collection[Hashable]) -> Collection[Hashable]:
