@@ -9,7 +9,15 @@ import pytest
 import scipy.sparse
 from sklearn.neighbors import kneighbors_graph
 
-from coterie import BiNodeClustering, InputError, algorithms, benchmark, evaluation, readwrite
+from coterie import (
+    BiNodeClustering,
+    FuzzyNodeClustering,
+    InputError,
+    algorithms,
+    benchmark,
+    evaluation,
+    readwrite,
+)
 from coterie.ensemble.assessment import assess as assessment
 from tests.support import karate, shared_network, with_random_weights
 
@@ -188,11 +196,9 @@ def test_at_most_three_graphs_are_held_at_once_and_other_threads_go_to_the_metho
 
 
 def test_an_assessment_that_was_stored_without_a_verdict_gets_one():
-    # Unpickling restores these fields, which are those of release 0.2.0, and calls no constructor.
-    stored = evaluation.Assessment.__new__(evaluation.Assessment)
     found = algorithms.leiden(nx.ring_of_cliques(2, 5), seed=1)
-    vars(stored).update(clustering=found, method_name="leiden", p_value=0.02, level=0.05, modularity=0.4)
-    vars(stored).update(null_modularities=np.full(50, 0.2), stability=np.full(2, 0.8), seed=1, notes=[])
+    # An archive of release 0.2.0 has only these fields.
+    stored = evaluation.Assessment(found, "leiden", 0.02, 0.05, 0.4, np.full(50, 0.2), np.full(2, 0.8), 1, [])
     written = stored.to_dict()
     assert (written.pop("version"), written.pop("verdict"), written.pop("stable_from")) == (1, "stable", 0.75)
     assert " ".join(written) == (
@@ -248,6 +254,15 @@ def test_overlapping_communities_count_by_share():
     assert trust.modularity == pytest.approx((inside - 5 / 25) / 2)
     assert "stood in" in trust.notes[0]
     assert assessed(graph, partial(algorithms.kclique, k=4)).significant
+
+
+def test_fuzzy_shares_count_although_the_crisp_communities_are_apart():
+    graph = nx.ring_of_cliques(2, 5)
+    shares = np.repeat([[0.9, 0.1], [0.2, 0.8]], 5, axis=0)
+    allocation = {node: dict(enumerate(row)) for node, row in enumerate(shares)}
+    found = FuzzyNodeClustering([range(5), range(5, 10)], allocation, graph)
+    expected = np.trace(shares.T @ nx.modularity_matrix(graph) @ shares) / (2 * graph.number_of_edges())
+    assert evaluation.assess(graph, found, runs=19, seed=1).modularity == pytest.approx(expected)
 
 
 def test_a_function_of_ones_own_gets_the_kind_of_graph_that_was_passed():

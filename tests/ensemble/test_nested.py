@@ -69,6 +69,12 @@ def test_leaves_are_assessed_against_leaves():
     assert (trust.method_name, trust.significant) == ("hierarchy", True)
 
 
+def test_leaves_under_a_soft_cap_are_assessed_against_their_like():
+    graph = nx.ring_of_cliques(6, 12)
+    tree = ensemble.hierarchy(graph, 5, soft=True, seed=1)
+    assert evaluation.assess(graph, tree, runs=19, seed=1).stability.min() > 0.9
+
+
 def test_json_keeps_everything_and_a_broken_tree_is_refused():
     tree = ensemble.hierarchy(nx.grid_2d_graph(8, 8), max_size=4, seed=1)
     loaded = readwrite.read_community_from_json_string(tree.to_json())

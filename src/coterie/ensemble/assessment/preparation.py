@@ -100,7 +100,8 @@ def null_model_for(graph: Graph, found: Clustering) -> Rewiring | RandomTables:
 
 def _hierarchy_behind(leaves: Clustering) -> Runnable:
     """Leaves have a low modularity by design, so they are compared with other leaves."""
-    settings = {name: leaves.method_parameters[name] for name in ("max_size", "resolution")}
+    recorded = leaves.method_parameters
+    settings = {name: recorded[name] for name in ("max_size", "soft", "resolution") if name in recorded}
     return Runnable("hierarchy", hierarchy, settings)
 
 

@@ -15,6 +15,8 @@ from coterie.execution.reruns import allowing_for_components, with_edges
 from coterie.execution.running import Executor, count_workers, run_jobs
 from coterie.graphs.graph import Graph
 from coterie.results.clustering import Clustering
+from coterie.results.edge import EdgeClustering
+from coterie.results.fuzzy import FuzzyNodeClustering
 from coterie.runtime.progress import Progress
 from coterie.runtime.seeds import derive_seed
 
@@ -44,7 +46,7 @@ class Modularity(NamedTuple):
 
 
 def _share_inside(graph: Graph, found: Clustering) -> float:
-    if not found.shares_nodes and found.member_noun == "node":
+    if not (found.shares_nodes or isinstance(found, EdgeClustering | FuzzyNodeClustering)):
         return newman_girvan_modularity(graph, found.labels, resolution=0).score
     import scipy.sparse
 
