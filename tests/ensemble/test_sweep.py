@@ -1,8 +1,9 @@
 import networkx as nx
 import numpy as np
+import polars as pl
 import pytest
 
-from coterie import InputError, algorithms, benchmark, ensemble
+from coterie import InputError, algorithms, as_graph, benchmark, ensemble
 from tests.ensemble.graphs import two_levels
 from tests.support import as_sets, karate
 
@@ -64,6 +65,22 @@ def test_with_negative_weights_the_best_step_is_on_the_widest_plateau():
     graph.add_edge(2, 17, weight=-1)
     sweep = ensemble.resolution_sweep(graph, "cpm", seed=1)
     assert sweep.best.clustering is sweep.plateaus[0].clustering
+
+
+def test_communities_may_overlap_as_when_nodes_move_over_time():
+    before = nx.ring_of_cliques(4, 6)
+    after = nx.relabel_nodes(before, {3: 9, 9: 3})
+    rows = [(*edge, time) for time, each in enumerate((before, after)) for edge in each.edges]
+    timed = as_graph(pl.DataFrame(rows, ["source", "target", "time"], orient="row"), time="time")
+    for graph, method in ((timed, "temporal_leiden"), (nx.windmill_graph(4, 6), "egonet_splitter")):
+        sweep = ensemble.resolution_sweep(graph, method, [0.5, 0.7, 1], seed=1)
+        assert sweep.best.clustering.shares_nodes
+        assert sweep.best.clustering is sweep.plateaus[0].clustering
+
+
+def test_a_sweep_ends_where_no_community_is_left():
+    sweep = ensemble.resolution_sweep(karate(), "egonet_splitter", seed=1)
+    assert len(sweep.steps[-1].clustering) == 0 < len(sweep.best.clustering)
 
 
 def test_a_large_graph_takes_few_runs():

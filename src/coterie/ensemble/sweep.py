@@ -13,7 +13,9 @@ from coterie.core.errors import InputError
 from coterie.core.frames import FrameLibrary, to_library
 from coterie.core.notebook import notebook_table
 from coterie.ensemble.sweep_scales import Scales
+from coterie.evaluation.comparison.omega_index import omega
 from coterie.evaluation.comparison.pair_counting import adjusted_rand_index
+from coterie.evaluation.registry import UndefinedScoreError
 from coterie.evaluation.results import as_text
 from coterie.execution.methods import MethodLike, Run, Runnable, Subject, run_methods
 from coterie.execution.reruns import without
@@ -156,10 +158,12 @@ def resolution_sweep(
     A plateau spans a factor of 1.5 or more. Along it the runs agree with each other, and with its clustering,
     by an adjusted Rand index of 0.9 or more. One giant community is no plateau, nor are communities that
     average under two nodes. The sweep ends at those, or where unstable ones have lost most of their edges and
-    half of the description length that the best step saves.
+    half of the description length that the best step saves. Communities that overlap, as those of several
+    layers may, or that leave out different nodes, are compared by the omega index.
 
     `best` is the step that is most like the answer of `algorithms.auto`, whose search starts from the steps.
-    For negative weights, layers or sides, it is that of the widest plateau, or else the most stable step.
+    For negative weights, layers, sides or overlaps, it is that of the widest plateau, or else the most stable
+    step.
 
     Examples
     --------
@@ -178,8 +182,9 @@ def resolution_sweep(
     if not subject.graph.n_nodes:
         raise InputError("A graph without nodes has no communities at any resolution.")
     weighted = subject.graph.weighted_by(runnable.weight)
-    takes_a_graph = runnable.registered is None or runnable.registered.takes == "graph"
-    scales = Scales(weighted, threads, is_describable=takes_a_graph and weighted.negative_edge is None)
+    declared = runnable.registered
+    is_plain = declared is None or (declared.takes == "graph" and declared.kind == "partition")
+    scales = Scales(weighted, threads, is_describable=is_plain and weighted.negative_edge is None)
     is_large = weighted.n_edges >= _LARGE_FROM_EDGES
     n_runs = runs or (1 if is_large and resolutions is None else _USUAL_RUNS)
 
@@ -286,7 +291,12 @@ def _steadiest(steps: list[Step], plateaus: list[Plateau], scales: Scales) -> St
 
 
 def _likeness(first: Clustering, second: Clustering) -> float:
-    return adjusted_rand_index(first, second).score
+    if not (len(first) and len(second)):  # A method that drops small groups ends with none.
+        return float(len(first) == len(second))
+    try:
+        return adjusted_rand_index(first, second).score
+    except UndefinedScoreError:
+        return omega(first, second).score
 
 
 def _step(resolution: float, results: list[Clustering]) -> Step:

@@ -65,7 +65,9 @@ class Scales:
         return outer_rate > _DUST_OUTER_RATE and saving < _DUST_SAVING * most
 
     def is_tiny(self, found: Clustering) -> bool:
-        return 2 * (found.n_communities - self._n_isolated) > self._n_linked or not self._n_linked
+        if not (found.n_communities and self._n_linked):
+            return True
+        return 2 * (found.n_communities - self._n_isolated) > self._n_linked
 
     def find_best(self, results: Sequence[Clustering], seed: int) -> int | None:
         """Continue the search of `auto` from the shortest step, and return the step most like its answer."""
