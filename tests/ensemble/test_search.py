@@ -8,7 +8,6 @@ import pytest
 import coterie
 from coterie import InputError, algorithms, ensemble, evaluation
 from coterie.interop import networkx as adapter
-from coterie.registry import methods as registry
 from tests.processes import start_script
 from tests.support import as_sets, karate
 
@@ -49,9 +48,7 @@ def test_threads_among_the_parameters_are_used_as_given():
     assert seen == [3, 5]
 
 
-def test_every_kind_of_result_comes_back_whole_from_a_process(monkeypatch):
-    monkeypatch.setitem(registry._methods, "on_its_own_nodes", None)  # So that it is removed again.
-
+def test_every_kind_of_result_comes_back_whole_from_a_process(own_registrations):
     @coterie.algorithm
     def on_its_own_nodes(graph):
         return coterie.NodeClustering([["Valjean", "Javert"]])
@@ -103,6 +100,13 @@ def test_runs_without_a_score_cannot_win():
     assert ensemble.grid_search(karate(), split, {"at": [0, 1, 9, 17]}, score, threads=1)[1] == 25
     with pytest.raises(InputError, match="No run"):
         ensemble.grid_search(karate(), split, {"at": [0, 1]}, score, threads=1)
+
+
+def test_a_method_that_finds_nothing_does_not_end_a_pool():
+    pooled = ensemble.pool_grid_filter(karate(), ["kclique", "leiden"], [{"k": 9}, {}], "modularity", seed=1)
+    (nothing, worst), (_, score) = pooled
+    assert (nothing.communities, worst.score, score.score > 0.4) == ([], -math.inf, True)
+    assert "No run found communities" in repr(nothing)
 
 
 def test_a_random_search_draws_distinct_points_from_a_grid_of_any_size():

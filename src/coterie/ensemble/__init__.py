@@ -10,7 +10,7 @@ __getattr__, __dir__, __all__ = export_lazily(
     "to a value or a list of values.",
     configurations="For each method, the ranges of its parameters, as `grid_execution` takes them.",
     quality_score="A fitness score, its name, or any function of the graph and a clustering that returns a "
-    "number. A run with no communities, or with the score NaN, cannot win.",
+    "number. A run with no communities cannot win, nor one whose score is NaN or not defined.",
     aggregate="`max`, `min`, or another function that picks an item by `key=`. By default the measure's own "
     "direction, and `max` for a function that is not a registered measure.",
 )

@@ -24,6 +24,7 @@ Aggregate: TypeAlias = Callable[..., Any] | None
 Best: TypeAlias = tuple[Clustering, Any]
 
 _INSTANCES = Parameter("instances", Count, 10, "")
+_NO_SCORE = "No run found communities that have a score; try other parameters or scores."
 
 
 def grid_execution(
@@ -39,20 +40,10 @@ def grid_execution(
 
     Parameters
     ----------
-    graph
-        The graph, which is converted once.
-    method
-        A method, its name, or any function of a graph that returns labels, sets of nodes or a clustering.
-    parameters
-        A list of `Parameter`, `BoolParameter` and `CategoricalParameter`, or a mapping from a name to a
-        value or a list of values.
     seed
         Each run gets a seed derived from this one, unless `parameters` has seeds.
     threads
         How many runs go at once on this machine; by default, one a core.
-    executor
-        By default threads for a built-in method and worker processes for your own. It may be "threads",
-        "processes", a Dask client or its scheduler's address. The results do not depend on it.
 
     Examples
     --------
@@ -74,17 +65,7 @@ def grid_search(
     threads: Threads = None,
     executor: Executor = None,
 ) -> Best:
-    """Return the best result of `grid_execution`, and its score. A tie goes to the earlier run.
-
-    Parameters
-    ----------
-    quality_score
-        A fitness score, its name, or any function of the graph and a clustering that returns a number.
-        A run with no communities cannot win, nor one whose score is NaN or not defined.
-    aggregate
-        `max`, `min`, or another function that picks an item by `key=`. By default the measure's own
-        direction, and `max` for a function that is not a registered measure.
-    """
+    """Return the best result of `grid_execution`, and its score. A tie goes to the earlier run."""
     runs = _grid(method, parameters, resolve_seed(seed))
     return _search(graph, [runs], quality_score, aggregate, threads, executor)[0]
 
@@ -144,8 +125,8 @@ def pool_grid_filter(
 ) -> Iterator[Best]:
     """Yield the result of `grid_search` for each method in turn, with its own ranges of parameters.
 
-    If the score is defined on no result of some method, that method yields its first result with the worst
-    possible score, which is infinite, and a note that says why.
+    If no result of some method has a score, that method yields one of them with the worst possible score,
+    which is infinite, and a note that says why. If that holds for every method, it is an error.
     """
     grids = _grids(methods, configurations, seed)
     return iter(_search(graph, grids, quality_score, aggregate, threads, executor))
@@ -198,25 +179,26 @@ def _search(
     scored_on = subject.shown if measure is None else subject.graph
 
     refusals: list[UndefinedScoreError] = []
-    unscorable_grids: list[UndefinedScoreError] = []
+    unscorable_grids: list[InputError] = []
 
-    def scored(results: Iterable[Clustering]) -> Generator[Best, None, None]:
-        n_scored, first_refused = 0, None
-        for found in filter(len, results):
+    def scored(results: Iterator[Clustering]) -> Generator[Best, None, None]:
+        has_score, fallback = False, None
+        for found in results:
             try:
-                quality = score(scored_on, found)
+                quality = score(scored_on, found) if len(found) else math.nan
             except UndefinedScoreError as error:
+                fallback = fallback if refusals else found
                 refusals.append(error.with_traceback(None))  # The traceback would keep the result in memory.
-                first_refused = first_refused or (found, error)
                 continue
-            if not math.isnan(as_number(quality)):
-                n_scored += 1
+            if math.isnan(as_number(quality)):
+                fallback = fallback or found
+            else:
+                has_score = True
                 yield found, quality
-        if not (n_scored or first_refused):
-            raise InputError("No run found communities that have a score; try other parameters or scores.")
-        if first_refused and not n_scored:
-            unscorable_grids.append(first_refused[1])
-            yield first_refused[0], FitnessResult(score=math.inf if aggregate is min else -math.inf)
+        if fallback and not has_score:
+            unscorable_grids.append(refusals[0] if refusals else InputError(_NO_SCORE))
+            fallback.notes += [] if refusals else [_NO_SCORE]
+            yield fallback, FitnessResult(score=math.inf if aggregate is min else -math.inf)
 
     best = []
     with (
