@@ -1,4 +1,4 @@
-"""Four whole jobs as a user writes them, and inputs on which CDlib 0.4.1 is silently wrong."""
+"""Whole jobs as a user writes them, and inputs on which CDlib 0.4.1 is silently wrong."""
 
 import copy
 import itertools
