@@ -147,3 +147,31 @@ def test_the_result_works_wherever_one_does():
 
 def test_a_node_with_edges_is_not_left_alone():
     assert algorithms.auto(nx.les_miserables_graph(), seed=0).sizes.min() > 1
+
+
+def with_dust(graph, n_pairs, n_isolated):
+    return nx.disjoint_union_all([graph, *n_pairs * [nx.path_graph(2)], nx.empty_graph(n_isolated)])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sampling_leaves_no_small_component_inside_a_community(seed):
+    graph = with_dust(nx.planted_partition_graph(5, 150, 0.05, 0.005, seed=seed), 20, 5)
+    found = algorithms.auto(graph, seed=seed)
+    assert found.basis == "description"
+    assert all(nx.is_connected(graph.subgraph(members)) for members in found)
+
+
+def test_the_sentence_claims_no_saving_that_tiny_components_use_up():
+    found = algorithms.auto(with_dust(nx.planted_partition_graph(2, 40, 0.25, 0.07, seed=0), 20, 0), seed=0)
+    assert (found.basis, found.n_communities) == ("description", 22)
+    assert found.bits_saved < 0
+    assert "more briefly than its components do" in found.sentence
+
+
+def test_predicted_communities_are_called_too_faint_only_if_they_save_nothing():
+    assert "too faint" in algorithms.auto(karate(), seed=1).sentence
+    faint = nx.planted_partition_graph(2, 150, 0.0675, 0.0235, seed=2298)
+    found = algorithms.auto(nx.disjoint_union(faint, nx.ring_of_cliques(3, 8)), seed=2298)
+    assert found.basis == "prediction"
+    assert found.bits_saved > 100
+    assert "too faint" not in found.sentence

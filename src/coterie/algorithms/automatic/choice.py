@@ -11,6 +11,7 @@ from coterie.algorithms.automatic.faint import Faint, find_faint_communities
 from coterie.algorithms.automatic.patches import join_patches
 from coterie.algorithms.automatic.search import Search
 from coterie.core.arrays import Array, Ids
+from coterie.graphs.groups import overlay_labels
 from coterie.kernels.structure.components import components
 
 Basis = Literal["description", "clusters", "prediction", "none"]
@@ -117,4 +118,4 @@ def _divide_remainder(search: Search, fit: Fit) -> Faint | None:
 def _keep_to_components(labels: Ids, pieces: Ids) -> Array:
     """Split communities along components, and leave whole those that are too small to hold faint ones."""
     is_large = np.bincount(pieces)[pieces] ** 2 > pieces.size
-    return np.unique(pieces.astype(np.int64) * pieces.size + labels * is_large, return_inverse=True)[1]
+    return overlay_labels(pieces, labels * is_large).pieces

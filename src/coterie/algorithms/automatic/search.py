@@ -3,10 +3,13 @@
 import random
 from operator import attrgetter
 
+import numpy as np
+
 from coterie.algorithms.automatic.description import Description, Fit
 from coterie.algorithms.automatic.sampling import Chain
 from coterie.algorithms.automatic.views import View
 from coterie.core.arrays import Ids
+from coterie.kernels.structure.components import components
 from coterie.optimiser.engine.level import Level
 from coterie.optimiser.engine.objective import Objective
 from coterie.optimiser.engine.options import SearchOptions
@@ -98,12 +101,16 @@ class Search:
         return optimise(level, objective, self._options_of_a_start())
 
     def shorten(self, fit: Fit) -> Fit:
-        """Make one iteration of Leiden on the length, and fit the model again."""
+        """Make one iteration of Leiden on the length, and fit the model again.
+
+        Leiden's communities are connected. A start whose communities are not, as after sampling, is never
+        returned, even if it is shorter.
+        """
         if fit.n_communities == 1:
             return fit
         view, objective = self.description.objective_near(fit)
         moved = self.description.fit(optimise(view.level, objective, self._options(), fit.labels))
-        return min(fit, moved, key=by_length)
+        return fit if fit.length <= moved.length and self._is_connected(fit) else moved
 
     def finish(self, fit: Fit) -> Fit:
         """Shorten the description until a round adds little to what has been saved."""
@@ -121,6 +128,10 @@ class Search:
             if before - fit.length <= bar:
                 break
         return fit
+
+    def _is_connected(self, fit: Fit) -> bool:
+        n_pieces = np.count_nonzero(np.bincount(components(self.description.csr, within=fit.labels)))
+        return bool(n_pieces == np.count_nonzero(np.bincount(fit.labels)))
 
     def _is_plain(self, fit: Fit) -> bool:
         saving = -fit.length / self.description.n_linked
