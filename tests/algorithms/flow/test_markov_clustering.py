@@ -88,3 +88,12 @@ def test_too_few_rounds_and_heavy_loops_are_noted():
     light = [(*edge, 1e-6) for edge in karate().edges]
     assert "loop_value=None" in repr(markov_clustering(light))
     assert markov_clustering(light, loop_value=None).communities == markov_clustering(karate()).communities
+
+
+def test_heavy_loops_are_noted_without_weights_too():
+    assert "loop_value=None" in repr(markov_clustering(karate(), loop_value=50))
+
+
+def test_flow_that_settles_after_the_last_check_has_converged():
+    found = markov_clustering(karate(), iterations=50, convergence_check_frequency=60)
+    assert (found.converged, found.notes) == (True, [])

@@ -7,7 +7,7 @@ from annotated_types import Ge, Gt, Le
 
 from coterie.algorithms.flow.markov_round import TOLERANCE, ColumnScratch, RoundOptions, run_round
 from coterie.core.arrays import Floats, Ids, Ints
-from coterie.graphs.csr import Csr, arc_range, arc_weight
+from coterie.graphs.csr import Csr, arc_range, arc_weight, weight_unit
 from coterie.graphs.graph import Graph, Weight
 from coterie.kernels.structure.components import components
 from coterie.kernels.structure.locality import renumbered
@@ -89,7 +89,8 @@ def markov_clustering(
             options = RoundOptions(expansion, float(inflation), float(threshold), twins)
             flow, change = run_round(flow, options, scratches, workers)
             workers.advance()
-            if converged := round_number % convergence_check_frequency == 0 and change <= TOLERANCE:
+            converged = change <= TOLERANCE
+            if converged and round_number % convergence_check_frequency == 0:
                 break
     attractors = np.empty(graph.n_nodes, np.uint32)
     _find_attractors(flow, np.argsort(positions), attractors)
@@ -97,7 +98,7 @@ def markov_clustering(
     found = NodeClustering.from_labels(graph, labels, converged=converged)
     if not converged:
         found.notes.append("The flow had not settled when the rounds ran out; raise iterations.")
-    if loop_value and graph.csr.weights.size and loop_value > 2 * graph.csr.weights.max():
+    if loop_value and graph.csr.neighbors.size and loop_value > 2 * weight_unit(graph.csr):
         found.notes.append("The loops outweigh every edge, which keeps nodes apart; try loop_value=None.")
     return found
 
