@@ -259,4 +259,4 @@ def ebgc(graph: Graph, *, weight: Weight = "weight") -> NodeClustering:
     [[0, 1, 2, 3], [4, 5, 6, 7]]
     """
     order = np.argsort(-graph.csr.degrees(), kind="stable").astype(np.uint32)
-    return NodeClustering.from_groups(graph, lower_entropy(graph, order, False, "ebgc"))
+    return NodeClustering.from_groups(graph, lower_entropy(graph, order, overlap=False))

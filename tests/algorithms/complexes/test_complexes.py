@@ -117,7 +117,7 @@ def test_coach_equals_a_naive_version(graph, density):
 def test_graph_entropy_equals_a_naive_version(graph, overlap):
     graph = graph.subgraph(range(24)).copy()
     graph, order = weighted(graph) if overlap else graph, np.random.default_rng(1).permutation(len(graph))
-    found = listed(lower_entropy(coterie.as_graph(graph), order, overlap, ""))
+    found = listed(lower_entropy(coterie.as_graph(graph), order, overlap))
     assert as_sets(found) == as_sets(naive.graph_entropy(graph, order.tolist(), overlap))
 
 
@@ -168,6 +168,6 @@ def test_ipca_refuses_a_huge_hub_among_triangles():
 def test_twins_get_the_communities_that_they_would_grow():
     graph = nx.star_graph(12)
     order = [7, 2, 8, 0, 9]
-    found = listed(lower_entropy(coterie.as_graph(graph), np.array(order), True, ""))
+    found = listed(lower_entropy(coterie.as_graph(graph), np.array(order), overlap=True))
     assert found == list(map(sorted, naive.graph_entropy(graph, order, True)))
     assert [0, 2] in found

@@ -51,8 +51,8 @@ def graph_entropy(
     community starts as a random uncovered node with its neighbors. It drops neighbors, and then adds nodes
     from its frontier, whenever that lowers the sum of all nodes' entropies [1]_.
 
-    Testing a node takes time in proportion to its degree, so the time is about O(Σ degree²). A graph is
-    refused if its hubs amount to one with over 55,000 neighbors that all differ in their edges.
+    Testing a node takes time in proportion to its degree, so the time is about O(Σ degree²). With `overlap`,
+    a graph is refused if its hubs amount to one with over 55,000 neighbors that all differ in their edges.
 
     References
     ----------
@@ -67,13 +67,13 @@ def graph_entropy(
     """
     order = np.arange(graph.n_nodes, dtype=np.uint32)
     shuffle(order, seed)
-    return NodeClustering.from_groups(graph, lower_entropy(graph, order, overlap, "graph_entropy"))
+    return NodeClustering.from_groups(graph, lower_entropy(graph, order, overlap))
 
 
-def lower_entropy(graph: Graph, order: Array, overlap: bool, method: str) -> Groups:
-    """Grow a community from each node of `order` that is still uncovered. `method` is named in errors."""
+def lower_entropy(graph: Graph, order: Array, overlap: bool) -> Groups:
+    """Grow a community from each node of `order` that is still uncovered."""
     csr = graph.csr.normalized()
-    turns = Turns.shared(csr, order, method) if overlap else Turns.unshared(csr, order)
+    turns = Turns.shared(csr, order, "graph_entropy") if overlap else Turns.unshared(csr, order)
     grown, frontier = GrowingSet.empty(csr), Heap.empty(graph.n_nodes)
     sets = turns.collect(lambda *call: _grow_seeds(*call, turns, overlap, grown, frontier), grown)
     return drop_repeats(sort_members(sets))

@@ -94,7 +94,7 @@ def congo(
     Returns
     -------
     NodeClustering
-        Overlapping communities, with the same `dendrogram` and `quality` as from `conga`.
+        Overlapping communities, with a `dendrogram` and a `quality` as `conga` defines them.
 
     Notes
     -----

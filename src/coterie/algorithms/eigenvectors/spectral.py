@@ -9,7 +9,7 @@ from annotated_types import Ge
 from coterie.algorithms.eigenvectors.k_means import cluster_rows, split_by_signs
 from coterie.algorithms.eigenvectors.spectrum import Spectrum, build_laplacian
 from coterie.core.arrays import Array, Flags, Floats, Ids, Ints
-from coterie.core.errors import InputError
+from coterie.core.errors import InputError, counted
 from coterie.graphs.csr import Csr
 from coterie.graphs.graph import Graph, Weight
 from coterie.interop.sides import read_sides
@@ -103,7 +103,7 @@ def spectral(
     most = spectrum.values.size
     if n_communities and most < n_communities:
         raise InputError(
-            f"The smaller side has only {most:,} independent rows; lower n_communities, or pass "
+            f"The smaller side has only {counted(most, 'independent row')}; lower n_communities, or pass "
             "projection_on_smaller_class=False."
         )
     cluster = partial(_cluster_component, csr.strengths() + 2 * scaled.loops, is_clustered, transform)

@@ -37,7 +37,7 @@ def der(
     """Split the nodes into k groups whose short random walks visit the same places.
 
     Choose it to cut a graph into a small, known number of parts. A group can end up empty. Isolated
-    nodes fit all groups equally well, and join the first.
+    nodes fit all groups equally well, and all join the same one.
 
     Parameters
     ----------
