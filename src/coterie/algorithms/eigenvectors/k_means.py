@@ -43,10 +43,9 @@ def cluster_rows(rows: Array) -> Ints:
         closeness = rows @ centers.T
         closeness -= np.square(centers).sum(axis=1) / 2
         nearest = closeness.argmax(axis=1)
+        # A cluster that would vanish stays as it is.
         while (is_empty := np.bincount(nearest, minlength=n_clusters) == 0).any():
-            nearest = np.where(
-                is_empty[labels], labels, nearest
-            )  # A cluster that would vanish stays as it is.
+            nearest = np.where(is_empty[labels], labels, nearest)
         n_moved, labels = np.count_nonzero(nearest != labels), nearest
         if n_moved <= _SETTLED * n_rows:
             break

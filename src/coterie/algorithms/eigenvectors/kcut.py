@@ -72,11 +72,10 @@ def kcut(
         """Label each piece by its first node, and queue those in which a cut could gain anything."""
         labels[members] = members[roots]
         pieces, n_pieces = number_by_size(roots)
-        starts, positions = Groups.from_labels(pieces, n_pieces)
-        is_divisible = (np.bincount(pieces, null_factors[members]) ** 2 / 2 > least_weight) & (
-            np.diff(starts) > 1
-        )
-        pending.extend(members[positions[starts[at] : starts[at + 1]]] for at in np.flatnonzero(is_divisible))
+        starts, by_piece = Groups.from_labels(pieces, n_pieces)
+        most_expected = np.bincount(pieces, null_factors[members]) ** 2 / 2
+        divisible = np.flatnonzero((most_expected > least_weight) & (np.diff(starts) > 1))
+        pending.extend(members[by_piece[starts[at] : starts[at + 1]]] for at in divisible)
 
     accept(np.arange(graph.n_nodes, dtype=np.uint32), components(csr))
     converged = True

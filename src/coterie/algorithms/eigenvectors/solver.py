@@ -68,7 +68,7 @@ def find_lowest_eigenpairs(
     )
     if n_nodes <= _DENSE_NODES or (limit == np.inf and n_nodes <= _DENSE_NODES_PER_VECTOR * count):
         pairs = _solve_densely(operator, count)
-    elif operator.is_singular and _DENSE_NODES_PER_VECTOR * count < n_nodes and is_thin(operator.csr):
+    elif operator.is_singular and _DENSE_NODES_PER_VECTOR * count < n_nodes and _is_thin(operator.csr):
         pairs = _solve_by_inversion(operator, count)
     else:
         pairs = _iterate_subspace(operator, count, limit, workers)
@@ -78,7 +78,7 @@ def find_lowest_eigenpairs(
     return Eigenpairs(pairs.values[:count], pairs.vectors[:, :count], pairs.converged)
 
 
-def is_thin(csr: Csr) -> bool:
+def _is_thin(csr: Csr) -> bool:
     """Tell whether few nodes suffice to cut a graph anywhere, so that its factors stay sparse."""
     from scipy.sparse.csgraph import breadth_first_order
 
@@ -91,7 +91,7 @@ def is_thin(csr: Csr) -> bool:
     return bool((np.arange(1, order.size) - positions[parents[order[1:]]]).max(initial=0) <= limit)
 
 
-def factorize(matrix: Any) -> Any:
+def _factorize(matrix: Any) -> Any:
     """Return the sparse factors of a symmetric matrix, with the pivots on its diagonal."""
     from scipy.sparse.linalg import splu
 
@@ -110,7 +110,7 @@ def _solve_by_inversion(operator: Operator, count: int) -> Eigenpairs:
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     shifted = operator._replace(diagonal=operator.diagonal - _SHIFT).to_scipy()
-    inverse = LinearOperator(shifted.shape, factorize(shifted).solve, dtype=np.float64)
+    inverse = LinearOperator(shifted.shape, _factorize(shifted).solve, dtype=np.float64)
     start = np.random.default_rng(0).random(shifted.shape[0])
     values, vectors = eigsh(shifted, count, sigma=0, OPinv=inverse, v0=start, tol=1e-8)
     order = np.argsort(values)

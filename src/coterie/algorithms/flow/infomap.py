@@ -98,10 +98,10 @@ def search_with_flags(
 
 def _search(
     graph: Graph,
-    two_level: Any,
-    n_trials: Any,
+    two_level: bool,
+    n_trials: int,
     n_iterations: int,
-    seed: Any,
+    seed: int,
     threads: Threads,
     is_coded: Flags | None,
 ) -> NodeClustering:
@@ -137,5 +137,7 @@ def _parse_flags(flags: str) -> dict[str, Any]:
     parser.add_argument("-2", "--two-level", action="store_true")
     parser.add_argument("-N", "--num-trials", dest="n_trials")
     parser.add_argument("-s", "--seed")
-    parser.add_argument("-d", "--directed", "--silent", action="store_const", const=None, dest="threads")
-    return vars(parser.parse_args(flags.split()))
+    parser.add_argument("-d", "--directed", "--silent", action="store_true", dest="ignored")
+    options = vars(parser.parse_args(flags.split()))
+    options.pop("ignored", None)
+    return options

@@ -26,13 +26,13 @@ class RandomWalk:
 
     A weight of the level is the sum of both directions. On a directed graph, the walker teleports in 15%
     of its steps, to a node chosen by out-strength. The code does not describe those steps (Lambiotte and
-    Rosvall, 2012).
+    Rosvall, 2012). The graph must have an edge.
     """
 
-    def __init__(self, graph: Graph, threads: int | None = 1) -> None:
+    def __init__(self, graph: Graph, threads: int | None) -> None:
         self._threads = threads
         arcs, incoming, loops = graph.csr, None, graph.loops
-        if graph.directed and graph.n_edges:
+        if graph.directed:
             out_strengths = arcs.strengths() + loops
             ranks = pagerank(graph.in_csr, loops, out_strengths, out_strengths, _PAGERANK_TOLERANCE)
             per_weight = np.divide(ranks, out_strengths, out=np.zeros(ranks.size), where=out_strengths > 0)
@@ -49,12 +49,8 @@ class RandomWalk:
         enters = exits if incoming is None else incoming.strengths() * self._scale
         self.nodes = Flows(enters + loops * self._scale, exits, enters)
 
-    def _sum_inner_flows(self, labels: Ids) -> Floats:
-        """Return the flow between the nodes of each module."""
-        return inner_weights(self._arcs, labels, self._threads) * self._scale
-
     def sum_module_flows(self, labels: Ids) -> Flows:
         """Return the flows of the modules. A step inside a module neither leaves nor enters it."""
         visits, exits, enters = (np.bincount(labels, flows) for flows in self.nodes)
-        inner = self._sum_inner_flows(labels)
+        inner = inner_weights(self._arcs, labels, self._threads) * self._scale
         return Flows(visits.astype(np.float64), np.maximum(exits - inner, 0), np.maximum(enters - inner, 0))
