@@ -14,7 +14,7 @@ from tests.server.running import serving
 from tests.stored import write
 from tests.stored.facts import differences, facts, facts_of_graph, facts_of_life_cycle
 
-N_RESULTS = {"0.1.0": 18, "0.2.0": 18, "0.3.0": 20}
+N_RESULTS = {"0.1.0": 18, "0.2.0": 18, "0.3.0": 20, "0.4.0": 20}
 KINDS_OF_0_3 = (
     "file upload selection clustering run consensus hierarchy sweep assessment description evaluation "
     "comparison score"
