@@ -6,8 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import strategies as st
+
+from coterie.graphs.groups import Groups
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -51,6 +54,10 @@ def with_random_weights(graph, seed):
 def as_sets(communities):
     """Return a result, or lists of nodes, as a set of sets."""
     return set(map(frozenset, getattr(communities, "communities", communities)))
+
+
+def groups_of(family):
+    return Groups.from_sizes(list(map(len, family)), np.array([item for each in family for item in each]))
 
 
 def listed(groups):

@@ -211,3 +211,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
 def test_mistakes_are_named(call, words):
     with pytest.raises(InputError, match=words):
         call(karate())
+
+
+def test_a_search_and_a_sweep_read_sides_as_the_method_does():
+    pairs = [("a", "x"), ("b", "x"), ("c", "y")]
+    expected = algorithms.bipartite_leiden(pairs, seed=1).communities
+    assert [each.communities for each in ensemble.grid_execution(pairs, "bipartite_leiden", {})] == [expected]
+    sweep = ensemble.resolution_sweep(pairs, "bipartite_leiden", resolutions=[1], seed=1)
+    assert sweep.best.clustering.communities == expected

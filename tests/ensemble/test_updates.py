@@ -245,3 +245,29 @@ def test_a_new_file_is_read_as_the_old_one_was(find, tmp_path):
     for name, expected in (("old", ["ab", "cd"]), ("new", ["ad", "bc"]), ("old", ["ab", "cd"])):
         found = ensemble.update(reloaded(found), tmp_path / f"{name}.csv", seed=1)
         assert (found.graph.directed, as_sets(found.communities)) == (True, as_sets(expected))
+
+
+def test_a_method_with_its_own_parameter_method_is_kept_from_update_to_update():
+    graph = nx.ring_of_cliques(3, 5)
+    found = algorithms.r_spectral_clustering(graph, n_clusters=3, method="regularized", seed=1)
+    for added in ((), [(0, 15), (1, 15)], [(5, 16), (6, 16)]):
+        graph.add_edges_from(added)
+        found = ensemble.update(found, graph, seed=1)
+        recorded = found.method_parameters
+        assert (recorded["method"], recorded["method_variant"]) == ("r_spectral_clustering", "regularized")
+    agreed = ensemble.consensus(graph, partial(algorithms.r_spectral_clustering, n_clusters=3), 2, seed=1)
+    assert "based on r_spectral_clustering" in agreed.cite().text
+
+
+def test_new_ids_count_on_after_a_method_without_parameters():
+    graph = nx.ring_of_cliques(3, 5)
+    before = algorithms.label_propagation_cordasco_gargano(graph)
+    after = ensemble.update(before, nx.disjoint_union(graph, nx.complete_graph(5)))
+    assert sorted(after.community_ids.tolist()) == list(range(before.n_communities + 1))
+
+
+def test_remembered_columns_do_not_apply_to_a_file_without_columns(tmp_path):
+    before = algorithms.leiden(nx.ring_of_cliques(3, 5), seed=1)
+    before.origin = before.origin.with_reading_options({"source": "from", "target": "to"})
+    nx.write_gml(nx.ring_of_cliques(3, 5), path := tmp_path / "later.gml")
+    assert ensemble.update(before, path, seed=1).changes.counts["kept"] == 3

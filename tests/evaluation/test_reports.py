@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie import InputError, NodeClustering, evaluation
+from coterie import InputError, NodeClustering, algorithms, evaluation
 from coterie.evaluation import reports
 from tests.evaluation.golden import GOLDEN, clustering_named
 from tests.evaluation.strategies import covers, labellings
@@ -109,3 +109,9 @@ def test_scores_may_be_functions_and_only_known_ones_are_in_a_report():
     assert "colour" not in report
     with pytest.raises(InputError, match="no fitness measure"):
         evaluation.evaluate(graph, halves, scores=[len])
+
+
+def test_a_note_says_that_the_scores_use_weights_that_the_method_ignored():
+    found = algorithms.leiden(nx.karate_club_graph(), weight=None, seed=1)
+    assert "found with weight=None" in evaluation.evaluate(found).notes[0]
+    assert not evaluation.evaluate(found, weight=None).notes

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from coterie.graphs.csr import Csr
 from coterie.graphs.groups import Groups, numbers_and_sizes, overlay_labels
-from tests.support import listed
+from tests.support import groups_of, listed
 
 
 @given(st.lists(st.integers(-2, 6) | st.integers(-(2**62), 2**62)))
@@ -21,7 +21,7 @@ def test_groups_are_numbered_by_size_and_then_by_first_member(labels):
 
 @given(st.lists(st.lists(st.integers(0, 9))))
 def test_a_mask_keeps_entries_in_their_groups(lists):
-    groups = Groups.from_sizes(list(map(len, lists)), np.array([item for each in lists for item in each]))
+    groups = groups_of(lists)
 
     kept = listed(groups.where(groups.members % 2 == 1))
     assert kept == [[item for item in each if item % 2] for each in lists]

@@ -142,3 +142,8 @@ def test_the_columns_of_a_table_can_be_named(wrap):
 def test_faults_are_named(document, message):
     with pytest.raises(InputError, match=message):
         read(document)
+
+
+def test_an_id_of_any_length_keeps_its_digits():
+    file = io.StringIO(json.dumps([{"source": 2**130, "target": 1}]))
+    assert list(read_graph(file).nodes) == [1, 2**130]

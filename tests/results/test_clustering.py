@@ -43,3 +43,7 @@ def test_a_result_is_shown_whatever_its_parameters_say_of_weights(weight):
     found = NodeClustering([[0, 1, 2]], nx.path_graph(3), "mine", {"weight": weight})
     assert "1, 0, 2" in found.summary()
     assert "1, 0, 2" in found._repr_html_()
+
+
+def test_labels_may_be_a_list():
+    assert NodeClustering.from_labels(as_graph([(0, 1), (1, 2)]), [7, 7, 1]).communities == [[0, 1], [2]]

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from coterie import InputError, algorithms, as_graph, read_graph
-from coterie.cli import memory_guard
 from coterie.runtime import machine
 from coterie.runtime.memory import allocate_on_disk, is_on_disk, release
 
@@ -66,15 +65,6 @@ def test_each_step_is_refused_before_it_allocates(monkeypatch, tmp_path, shrink)
     ):
         with pytest.raises(InputError, match=f"{words} needs .* GB are free"):
             job()
-
-
-def test_the_command_ends_only_once_it_is_the_one_that_takes_the_last_memory(monkeypatch):
-    # First there is room, then another process has taken it, and then this one grows too.
-    left, taken, said = [10**9, 10**6, 10**6], [1e9, 2e9, 2e9, 2.1e9], []
-    monkeypatch.setattr(memory_guard, "memory_before_kill", lambda: left.pop(0))
-    monkeypatch.setattr(memory_guard, "own_memory", lambda: taken.pop(0))
-    memory_guard.watch_memory(said.append)
-    assert [sentence[:36] for sentence in said] == ["The job has taken 2.1 GB of memory a"]
 
 
 @pytest.mark.parametrize("method", [algorithms.leiden, algorithms.louvain])

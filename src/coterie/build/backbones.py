@@ -104,8 +104,7 @@ def strong_rows(rows: Csr, alpha: float | None, k: int | None, directed: bool) -
     degrees = rows.degrees()
     lone_arcs = rows.indptr[:-1][degrees == 1]
     kept[lone_arcs[reverse.degrees()[rows.neighbors[lone_arcs]] == 1]] = True
-    arcs = np.flatnonzero(kept)
-    return Csr.of(np.searchsorted(arcs, rows.indptr.view(np.int64)), rows.neighbors[arcs], rows.weights[arcs])
+    return rows.take(np.flatnonzero(kept))
 
 
 def _kept_at_source(rows: Csr, alpha: float | None, k: int | None) -> Flags:

@@ -8,12 +8,12 @@ import polars as pl
 
 from coterie.core.arrays import Ints
 from coterie.graphs.nodes import is_missing
+from coterie.tables.labels import TEXT_TYPES
 from coterie.tables.table import Table
 
 Lists: TypeAlias = Literal["nodes", "via", "both", "neither"]
 
 _DELIMITERS = (";", "|")
-_TEXTS = (pl.String, pl.Categorical, pl.Enum)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -53,7 +53,7 @@ def _has_mark(column: pl.Series, mark: str) -> pl.Series:
 
 
 def _find_mark(column: pl.Series, delimiters: tuple[str, ...]) -> str | None:
-    if column.dtype not in _TEXTS:
+    if column.dtype not in TEXT_TYPES:
         return None
     counts = {mark: _has_mark(column, mark).sum() for mark in delimiters}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
@@ -95,6 +95,6 @@ def list_labels(column: pl.Series, mark: str | None) -> tuple[pl.Series, Ints]:
         pairs = pl.DataFrame({"row": rows, "label": cells_as_lists}).explode("label")
         column, rows = pairs["label"].alias(column.name), pairs["row"].to_numpy()
     is_filled = (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()
-    if column.dtype in _TEXTS:
+    if column.dtype in TEXT_TYPES:
         is_filled &= (column.cast(pl.String) != "").fill_null(False)
     return (column, rows) if is_filled.all() else (column.filter(is_filled), rows[is_filled.to_numpy()])

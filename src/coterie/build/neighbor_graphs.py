@@ -116,8 +116,7 @@ def _link_neighbors(others: Ints, kind: Kind, threads: int | None) -> Csr:
     rows = merge_records(n_points, sources, targets, UNIT_WEIGHTS, directed=False, count_repeats=True).csr
     if kind == "nearest":
         return rows
-    mutual = np.flatnonzero(rows.weights == 2)
-    return Csr.of(np.searchsorted(mutual, rows.indptr.view(np.int64)), rows.neighbors[mutual])
+    return rows.unweighted().take(np.flatnonzero(rows.weights == 2))
 
 
 def _square_form(condensed: Any) -> Any:

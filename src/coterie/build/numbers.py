@@ -231,10 +231,6 @@ def _numbers_in(table: "Table", column: "pl.Series", decimal: str | None) -> Arr
             raise table.error(f"{column.name!r} is missing, or differs in length.", differs.arg_true()[0])
         return column.explode().to_numpy().reshape(len(column), -1)
     try:
-        return table.numbers(column, decimal).cast(pl.Float64).to_numpy()[:, None]
-    except InputError as error:
-        # The reader of numbers speaks of weights, which a graph can do without.
-        message = str(error).replace("the weight", "the value", 1).partition(", or ignore weights")[0]
-        raise InputError(message.removesuffix(".") + ".") from None
+        return table.numbers(column, decimal, "value").cast(pl.Float64).to_numpy()[:, None]
     except pl.exceptions.PolarsError:
         raise table.error(f"the column {column.name!r} holds no numbers.") from None

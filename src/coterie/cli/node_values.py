@@ -89,7 +89,7 @@ def _numbers_by_node(text: str, graph: "Graph") -> list[Any]:
     if table.frame.width != 2:
         raise table.error("give one row per node, with its name and a number.")
     names, cells = table.frame
-    values = dict(zip(_names_in(table, names.name), table.numbers(cells, None), strict=True))
+    values = dict(zip(_names_in(table, names.name), table.numbers(cells, None, "value"), strict=True))
     for name in map(str, graph.nodes):
         if values.get(name) is None:
             raise table.error(f"node {name!r} has no number; give one for each node.")

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 FAILED_VERDICT = 3  # The exit status.
 _FAILING_VERDICTS = {None: (), "chance": ("chance",), "unstable": ("chance", "unstable")}
-_PLAIN = (bool, int, float, str, type(None))
 _PANEL = "Scheduled jobs"
 
 
@@ -130,16 +129,15 @@ def summary_without_notes(found: Any) -> str:
 
 
 def _facts_of(result: Any, graph: "Graph", assessment: "Assessment | None") -> dict[str, Any]:
-    from coterie.readwrite.values import encode
+    from coterie.readwrite.values import encode, encode_scalars
     from coterie.results.coerce import as_clustering
 
     found = as_clustering(result)
-    plain = {name: value for name, value in found.method_parameters.items() if isinstance(value, _PLAIN)}
     return {
         "summary": summary_without_notes(result),
         "notes": [*found.notes, *(assessment.notes if assessment else ())],
         "method": found.method_name,
-        "parameters": encode(plain),
+        "parameters": encode_scalars(found.method_parameters),
         "graph": {name: getattr(graph, name) for name in ("n_nodes", "n_edges", "directed", "weighted")},
         "n_communities": found.n_communities,
         "objective": found.details.get("objective"),

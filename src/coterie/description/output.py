@@ -9,9 +9,13 @@ from coterie.description.citation import cite
 from coterie.description.description import Description
 from coterie.description.wording import MEANINGS
 from coterie.readwrite.output import output_format, write_bytes
-from coterie.readwrite.result_formats.table_output import TABLE_FORMATS, encoded_workbook, write_table
+from coterie.readwrite.result_formats.table_output import (
+    TABLE_FORMATS,
+    encoded_workbook,
+    spell_objects,
+    write_table,
+)
 from coterie.readwrite.source import PathLike
-from coterie.readwrite.values import label_texts
 
 FORMAT_VERSION = 1
 TABLES = ("communities", "attributes", "nodes", "links")
@@ -43,6 +47,7 @@ def write_description(
 
 
 def _without_lists(frame: pl.DataFrame) -> pl.DataFrame:
+    """Join the lists of names here, because the writer would add a note for each."""
     return frame.with_columns(column.list.join("; ") for column in frame if column.dtype == pl.List)
 
 
@@ -53,7 +58,7 @@ def as_dict(description: Description) -> dict[str, Any]:
 
 def _for_json(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Object:
-        return pl.Series(column.name, label_texts(column.to_list()), pl.String)
+        return spell_objects(column)
     if column.dtype.is_float():
         return column.set(~column.is_finite().fill_null(True), None)
     return column.cast(pl.String) if column.dtype.is_temporal() else column

@@ -10,7 +10,7 @@ from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import tight_kernel
 from coterie.runtime.machine import require_memory
 from coterie.runtime.progress import checkpoint
-from coterie.runtime.work import split_into_calls
+from coterie.runtime.work import spans_of_work
 
 BYTES_PER_ENTRY = 40
 _AHEAD = np.uint64(16)
@@ -41,7 +41,7 @@ def weights_to_communities(rows: Csr, shares: Csr, n_communities: int) -> Csr:
     are_single, tally = bool((counts == 1).all()), Tally.empty(n_communities)
     indptr = np.zeros(rows.n_nodes + 1, np.uint64)
     communities, weights = np.empty(most_entries, np.uint32), np.empty(most_entries)
-    for span in split_into_calls(np.append(0, np.cumsum(steps))):
+    for span in spans_of_work(steps):
         _add_up(rows, shares, are_single, tally, *span, indptr, communities, weights)
         checkpoint()
     return Csr.of(indptr, communities[: indptr[-1]], weights[: indptr[-1]])

@@ -11,7 +11,7 @@ from coterie.algorithms.modularity.constant_potts import cpm
 from coterie.core.arrays import Array, Floats, Ids, frozen
 from coterie.core.errors import InputError
 from coterie.execution.methods import MethodLike, Run, Runnable, Subject, run_methods
-from coterie.execution.reruns import as_seen_by, with_edges, without
+from coterie.execution.reruns import as_seen_by, ensemble_record, with_edges, without
 from coterie.execution.running import Executor
 from coterie.graphs.convert import GraphLike
 from coterie.graphs.graph import OWN_WEIGHTS, Graph
@@ -108,7 +108,7 @@ def consensus(
         key=lambda pair: _fit(pair[0], pair[1], opinions),
     )
     found._derive_from(sample).details["confidence"] = _confidence(found, companions, opinions)
-    recorded = {"method": first.name, **sample.method_parameters, "runs": runs, "seed": seed}
+    recorded = ensemble_record(first.name, sample.method_parameters) | {"runs": runs, "seed": seed}
     found.origin = replace(sample.origin, method_name="consensus", method_parameters=FrozenDict(recorded))
     if first.registered and not first.registered.stochastic:
         found.notes.append(f"{first.name} makes no random choices, so its runs agree whatever the graph.")

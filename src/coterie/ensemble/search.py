@@ -175,7 +175,8 @@ def _search(
         aggregate = max if measure is None or measure.higher_is_better else min
     elif not callable(aggregate):
         raise InputError(f"aggregate is a function such as max or min, not {aggregate!r}.")
-    subject, runs = Subject.of(graph), [run for grid in grids for run in grid]
+    runs = [run for grid in grids for run in grid]
+    subject = Subject.of(graph, methods=[run.method for run in runs])
     scored_on = subject.shown if measure is None else subject.graph
 
     refusals: list[UndefinedScoreError] = []

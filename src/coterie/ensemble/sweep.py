@@ -178,7 +178,7 @@ def resolution_sweep(
         raise InputError(f"{runnable.name} has no resolution to sweep; use a method such as leiden or cpm.")
     if "resolution" in runnable.arguments:
         raise InputError("A sweep sets the resolution itself; give a list as resolutions, or neither.")
-    subject = Subject.of(graph, runnable.weight)
+    subject = Subject.of(graph, runnable.weight, [runnable])
     if not subject.graph.n_nodes:
         raise InputError("A graph without nodes has no communities at any resolution.")
     weighted = subject.graph.weighted_by(runnable.weight)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,14 +11,15 @@ from coterie.core.arrays import Ints
 from coterie.core.errors import InputError
 from coterie.ensemble.nested import find_tiers, hierarchy, stacked
 from coterie.execution.methods import MethodLike, Runnable, Subject
-from coterie.execution.reruns import STAND_IN, method_of, without
+from coterie.execution.reruns import STAND_IN, ensemble_record, method_of, without
 from coterie.execution.running import count_workers
 from coterie.graphs.convert import GraphLike, convert, is_table, shown_graph
 from coterie.graphs.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.graphs.nodes import Nodes
-from coterie.interop.sides import read_sides
 from coterie.optimiser.resuming import Earlier
 from coterie.readwrite.alignment import match_labels, onto_graph
+from coterie.readwrite.detection import may_have_columns
+from coterie.registry.methods import method_names
 from coterie.registry.parameters import Fraction, Seed, Threads, checked, parameters_of, respell
 from coterie.registry.roles import Role
 from coterie.results.changes import Changes
@@ -108,9 +110,8 @@ def update(
         updated: Any = _update_hierarchy(previous, subject, positions, settings, **options)
     else:
         rerun, notes = _method_for(before, method, parameters)
-        if rerun.registered and rerun.registered.takes == "sides":
-            graph = read_sides(new_graph, rerun.weight, {})
-            subject = Subject(graph, shown_graph(new_graph, graph))
+        if rerun.takes_sides:
+            subject = Subject.of(new_graph, rerun.weight, [rerun])
         else:
             subject = _read_like(before, new_graph, rerun.weight)
         positions = _positions(before.nodes, subject.graph, max_vanished)
@@ -128,6 +129,8 @@ def update(
 def _read_like(before: Clustering, source: GraphLike, weight: Weight) -> Subject:
     """Convert the new graph. A table seldom states its direction or weights, so it gets the earlier ones."""
     options = before.origin.graph_reading if is_table(source) else {}
+    if isinstance(source, str | PathLike) and not may_have_columns(source):
+        options = {name: value for name, value in options.items() if name not in ("source", "target")}
     earlier_weight = options.pop("weight", OWN_WEIGHTS)
     graph = convert(source, earlier_weight if weight is OWN_WEIGHTS else weight, **options)
     return Subject(graph, shown_graph(source, graph))
@@ -149,7 +152,7 @@ def _update_clustering(
         before, subject.graph, positions, method.name, method.arguments
     ):
         found = _copy_onto_same_graph(before, subject.graph)
-        found.method_parameters = {"method": method.name} | before.method_parameters
+        found.method_parameters = _record_of(before)
     elif not before.origin.records_call and _has_same_nodes(subject.graph, positions):
         found = _found_again(before, method, subject, positions, seed, threads)
     if found is None:
@@ -186,12 +189,18 @@ def _has_same_nodes(graph: Graph, positions: Ints) -> bool:
     return positions.size == graph.n_nodes and np.array_equal(np.sort(positions), np.arange(graph.n_nodes))
 
 
+def _record_of(found: Clustering) -> dict[str, Any]:
+    """Return the method and the settings of a result in the form that an ensemble records."""
+    if found.method_name in method_names():
+        return ensemble_record(found.method_name, found.method_parameters)
+    return {"method": found.method_name} | found.method_parameters
+
+
 def _is_as_before(
     before: Clustering, graph: Graph, positions: Ints, method: str, settings: Mapping[str, Any]
 ) -> bool:
     """Tell whether a result was found in this way on this graph. A search would only drift from it."""
-    recorded = {"method": before.method_name} | before.method_parameters
-    asked = {"method": method, **settings}
+    recorded, asked = _record_of(before), ensemble_record(method, settings)
     weight = asked.pop("weight", before.origin.weight_used)
     return (
         all(
@@ -250,7 +259,7 @@ def _run(method: Runnable, start: dict[str, Any], subject: Subject, seed: int, t
     found = started.result(started.prepared(subject, seed, threads)(), subject.graph, seed)
     used = {key: value for key, value in found.method_parameters.items() if key not in start}
     asked = {key: value for key, value in method.arguments.items() if key in start}
-    found.method_parameters = {"method": method.name, **used, **asked}
+    found.method_parameters = ensemble_record(method.name, used | asked)
     return found
 
 

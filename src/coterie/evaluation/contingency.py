@@ -14,7 +14,6 @@ from coterie.results.clustering import Clustering
 from coterie.results.coerce import ClusteringLike, as_clustering, order_of
 from coterie.results.overlaps import Overlaps, count_overlaps
 from coterie.runtime.jit import tight_kernel
-from coterie.runtime.work import split_into_calls
 
 
 class Side:
@@ -153,12 +152,6 @@ def classes_of(parts: Sequence[Groups], n_ids: int) -> Ints:
     groups, classes = Groups.joined(parts), np.zeros(n_ids, np.int64)
     _refine(groups, classes, np.zeros(groups.members.size + 1, np.int64))
     return classes
-
-
-def spans_of_work(steps: Ints) -> list[tuple[int, int]]:
-    """Cut items that take so many steps each into spans that take a fraction of a second."""
-    offsets = np.concatenate(([0], np.cumsum(steps)))
-    return split_into_calls(offsets)
 
 
 @tight_kernel

@@ -65,7 +65,8 @@ def evaluate(
         stats.kind = stats.kind_as_nodes
     used = stats.clustering.method_parameters.get("weight", OWN_WEIGHTS)
     is_other = isinstance(used, str) and used is not OWN_WEIGHTS and used != stats.graph.weight_column
-    if weight is OWN_WEIGHTS and is_other and (used != OWN_WEIGHTS or used in stats.graph.records.columns):
+    is_other = is_other and (used != OWN_WEIGHTS or used in stats.graph.records.columns)
+    if weight is OWN_WEIGHTS and (is_other or (used is None and stats.graph.weight_column is not None)):
         notes.append(
             f"The clustering was found with weight={used!r}; pass that to score it by the same weights."
         )

@@ -38,10 +38,18 @@ class Subject(NamedTuple):
     shown: GraphLike
 
     @classmethod
-    def of(cls, given: "GraphLike | Subject", weight: Weight = OWN_WEIGHTS) -> "Subject":
+    def of(
+        cls, given: "GraphLike | Subject", weight: Weight = OWN_WEIGHTS, methods: "Sequence[Runnable]" = ()
+    ) -> "Subject":
+        """Convert a graph. It keeps its two sides if all the `methods` that will run on it need them."""
         if isinstance(given, Subject):
             return given
-        graph = convert(given, weight)
+        if methods and all(method.takes_sides for method in methods):
+            from coterie.interop.sides import read_sides
+
+            graph = read_sides(given, weight, {})
+        else:
+            graph = convert(given, weight)
         return cls(graph, shown_graph(given, graph))
 
 
@@ -75,6 +83,10 @@ class Runnable:
     @property
     def built_in(self) -> bool:
         return self.registered is not None and self.registered.built_in
+
+    @property
+    def takes_sides(self) -> bool:
+        return self.registered is not None and self.registered.takes == "sides"
 
     @property
     def weight(self) -> Weight:
@@ -179,7 +191,7 @@ def run_methods(
     n_workers = count_workers(threads)
     for method in {id(run.method): run.method for run in runs}.values():
         method.checked()
-    subject = Subject.of(graph)
+    subject = Subject.of(graph, methods=[run.method for run in runs])
     is_parallel = min(n_workers, len(runs)) > 1
     if executor is None and is_parallel and not all(run.method.built_in for run in runs):
         executor = "processes"

@@ -1,6 +1,8 @@
 """Running the method behind a result again, on other edges between the same nodes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,16 +18,31 @@ from coterie.registry.roles import Role
 from coterie.results.clustering import Clustering
 
 STAND_IN = "leiden"  # For a method that is not on record.
+_VARIANT = "method_variant"
+
+
+def ensemble_record(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what an ensemble records of the method that it ran: its name as `method`, and its settings.
+
+    A method's own parameter `method` is recorded as `method_variant`.
+    """
+    return {"method": name} | {
+        _VARIANT if key == "method" else key: value for key, value in parameters.items()
+    }
 
 
 def method_of(found: Clustering) -> Runnable | None:
     """Return the registered method behind a result, with its settings. An ensemble records it as `method`."""
     known = method_names()
-    name = found.method_name if found.method_name in known else found.method_parameters.get("method")
+    name, recorded = found.method_name, dict(found.method_parameters)
+    if name not in known:
+        name = recorded.pop("method", "")
+        if _VARIANT in recorded:
+            recorded["method"] = recorded.pop(_VARIANT)
     if name not in known:
         return None
     method = find_method(name)
-    settings = {key: value for key, value in found.method_parameters.items() if key in method.parameters}
+    settings = {key: value for key, value in recorded.items() if key in method.parameters}
     of_one_run = ("seed", "weight", *method.names_with(Role.START, Role.FIXED_NODES))
     return without(Runnable(name, method, settings), *of_one_run)
 

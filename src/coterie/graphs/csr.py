@@ -59,6 +59,11 @@ class Csr(NamedTuple):
     def unweighted(self) -> "Csr":
         return Csr(self.indptr, self.neighbors, UNIT_WEIGHTS)
 
+    def take(self, arcs: Ints) -> "Csr":
+        """Keep only the arcs at these positions, which must be in rising order."""
+        weights = self.weights[arcs] if self.weights.size else UNIT_WEIGHTS
+        return Csr.of(np.searchsorted(arcs, self.indptr.view(np.int64)), self.neighbors[arcs], weights)
+
     def normalized(self) -> "Csr":
         """Scale weights to at most 1 and round them, so that their unit cannot decide a tie."""
         if not self.weights.size:

@@ -67,5 +67,4 @@ def _lay_side_by_side(csr: Csr, n_copies: int) -> Csr:
 def _sample_edges(csr: Csr, share: float, seed: int) -> Csr:
     ends, edges = number_edges(csr)
     kept = np.flatnonzero((np.random.default_rng(seed).permutation(len(ends)) < share * len(ends))[edges])
-    weights = csr.weights[kept] if csr.weights.size else csr.weights
-    return Csr.of(np.searchsorted(kept, csr.indptr.view(np.int64)), csr.neighbors[kept], weights)
+    return csr.take(kept)

@@ -1,6 +1,8 @@
 """The formats of graph files, and how a file's format is told from its name and its content."""
 
 import re
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 from coterie.readwrite.graph_formats.foreign import FOREIGN, NETWORKX_HEADER, TGF
@@ -58,6 +60,7 @@ FORMATS = {
     "sif": Format("graph_formats.sif:read_sif", (".sif",)),
     "konect": Format("graph_formats.konect:read_konect", (".konect",), rb"% ?(?:sym|asym|bip)\b"),
 }
+_WITH_COLUMNS = ("csv", "edgelist", "excel", "parquet", "json")
 _TGF_NODES = re.compile(rb"1\b[^\n]*\n2\b[^\n]*\n(?:3\b|#\n)")
 _TGF_DIVIDER = re.compile(rb"#(?<=\n#)\r?\n")
 
@@ -67,6 +70,11 @@ def detect_format(file: Source) -> str:
     by_suffix = (name for name, known in FORMATS.items() if file.suffix in known.suffixes)
     by_content = (name for name, known in FORMATS.items() if known.opens(file.opening))
     return next(by_suffix, None) or next(by_content, "csv")
+
+
+def may_have_columns(path: str | PathLike[str], format: str | None = None) -> bool:
+    """Tell by its name whether a file may be a table, in which the ends of edges can be chosen."""
+    return (format or detect_format(Source(str(path), Path(path).name, b""))) in _WITH_COLUMNS
 
 
 def detect_graph_format(file: Source) -> str:

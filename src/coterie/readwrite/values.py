@@ -58,6 +58,13 @@ def encode(value: Any) -> Any:
     return _encode_object(value)
 
 
+def encode_scalars(values: Mapping[str, Any]) -> Any:
+    """Encode the entries that hold one number, text or flag, or None, and leave out the others."""
+    return encode(
+        {name: value for name, value in values.items() if isinstance(value, int | float | str | None)}
+    )
+
+
 def _record_classes() -> dict[str, type]:
     """Return the dataclasses that are stored field by field. A file can name no other."""
     from coterie.results.changes import Changes

@@ -281,7 +281,7 @@ class NodeClustering(Clustering):
         details
             What else the method found.
         """
-        found = cls._start(graph, details)
+        found, labels = cls._start(graph, details), np.asarray(labels)
         if labels.shape != (len(found.nodes),):
             raise InputError(
                 f"Give one label per node: there are {len(found.nodes):,} nodes and {labels.size:,} labels."

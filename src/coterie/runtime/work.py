@@ -84,6 +84,11 @@ def split_into_calls(items: Items, cost: float = 1) -> list[Span]:
     return split(items, 1 + count_steps(items, cost) // steps_per_call())
 
 
+def spans_of_work(steps: Array) -> list[Span]:
+    """Split items that take so many steps each into spans that each fit one kernel call."""
+    return split_into_calls(np.append(0, np.cumsum(steps)))
+
+
 def run_resumable(kernel: Callable[[int, int], int], n_items: int, label: str) -> None:
     """Call `kernel(first, max_steps)` until all items are done, for work whose cost is not known ahead.
 

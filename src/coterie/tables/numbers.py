@@ -25,7 +25,11 @@ def holds_numbers(column: pl.Series) -> bool:
 
 
 def read_numbers(
-    column: pl.Series, decimal: str | None, semicolons: bool, place: Callable[[int], str]
+    column: pl.Series,
+    decimal: str | None,
+    semicolons: bool,
+    place: Callable[[int], str],
+    noun: str = "weight",
 ) -> pl.Series:
     """Read finite numbers, or refuse the first cell that is none. A missing value becomes null.
 
@@ -41,10 +45,8 @@ def read_numbers(
     valid = [mark for mark, failed in failures.items() if not failed.any()]
     if not valid:
         row = min(failures.values(), key=pl.Series.sum).arg_true()[0]
-        raise InputError(
-            f"{place(row)}: the weight {column[row]!r} is not a finite number; "
-            "correct it, or ignore weights with weight=None."
-        )
+        remedy = "correct it, or ignore weights with weight=None" if noun == "weight" else "correct it"
+        raise InputError(f"{place(row)}: the {noun} {column[row]!r} is not a finite number; {remedy}.")
     if len(valid) == 1 or not (differs := readings["."] != readings[","]).any():
         return readings[valid[0]]
     row = differs.arg_true()[0]
@@ -55,7 +57,7 @@ def read_numbers(
     if not has_commas and (not semicolons or differs.all()):
         return readings["."]
     raise InputError(
-        f"{place(row)}: the weight {column[row]!r} could be "
+        f"{place(row)}: the {noun} {column[row]!r} could be "
         f"{readings['.'][row]:g} or {readings[','][row]:g}; "
         "name the decimal mark with decimal='.' or decimal=','."
     )

@@ -115,9 +115,9 @@ class Table:
         column = self.column(name)
         return (self.is_text or column.dtype != pl.String) and holds_numbers(column)
 
-    def numbers(self, column: pl.Series, decimal: str | None) -> pl.Series:
-        """Read a column of text as weights."""
-        return read_numbers(column, decimal, self.separator == ";", self.place)
+    def numbers(self, column: pl.Series, decimal: str | None, noun: str = "weight") -> pl.Series:
+        """Read a column of text as numbers, which an error calls by the `noun`."""
+        return read_numbers(column, decimal, self.separator == ";", self.place, noun)
 
     def sample(self, name: str) -> pl.Series:
         """Return the filled cells in the first rows of a column, as text."""

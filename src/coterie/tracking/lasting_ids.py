@@ -23,7 +23,7 @@ class IdSupply:
         recorded = before.details.get("next_id")
         if isinstance(recorded, int) and 0 <= recorded < 2**62:
             self.next_id = recorded
-        elif before.method_parameters or not len(before.nodes):
+        elif before.origin.records_call or not len(before.nodes):
             self.next_id = int(in_use.max(initial=-1)) + 1
         else:
             # A plain table does not record the ids that have ended. To avoid using one again, start from

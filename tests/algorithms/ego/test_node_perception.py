@@ -1,5 +1,5 @@
 import random
-from itertools import chain, permutations
+from itertools import permutations
 from types import SimpleNamespace
 
 import networkx as nx
@@ -9,8 +9,7 @@ import pytest
 from coterie import InputError
 from coterie.algorithms import node_perception
 from coterie.algorithms.ego.node_perception import _find_twins, _link_similar
-from coterie.graphs.groups import Groups
-from tests.support import as_sets
+from tests.support import as_sets, groups_of
 
 
 @pytest.mark.parametrize(("threshold", "n_shared"), [(0, 0), (0.2, 0), (0.25, 0), (0.5, 0), (0.1, 2), (1, 0)])
@@ -18,7 +17,7 @@ def test_links_equal_a_naive_comparison_of_all_pairs(threshold, n_shared):
     rng = random.Random(1)
     sets = [{*rng.sample(range(3), 2), *rng.sample(range(3, 40), rng.randint(1, 6))} for _ in range(150)]
     sets.sort(key=len, reverse=True)
-    groups = Groups.from_sizes(list(map(len, sets)), np.array(list(chain.from_iterable(sets))))
+    groups = groups_of(sets)
     expected = np.zeros((150, 150))
     for (row, a), (column, b) in permutations(enumerate(sets), 2):
         jaccard = len(a & b) / len(a | b)
@@ -33,7 +32,7 @@ def test_twins_are_linked_to_each_other_and_alike_to_all_others(threshold, n_sha
         {*rng.sample(range(5), 3), *rng.sample(range(5, 300), rng.choice([0, 1, 2, 20]))} for _ in range(90)
     ]
     sets.sort(key=len, reverse=True)
-    groups = Groups.from_sizes(list(map(len, sets)), np.array(list(chain.from_iterable(sets))))
+    groups = groups_of(sets)
     links = _link_similar(groups, threshold, n_shared).to_scipy().toarray()
     twins, inner = _find_twins(groups, threshold, n_shared)
     assert twins.n_groups < 85

@@ -1,13 +1,11 @@
 import random
 from fractions import Fraction
-from itertools import chain, combinations
+from itertools import combinations
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.graphs.groups import Groups
 from coterie.kernels.sets.operations import (
     drop_repeats,
     drop_subsets,
@@ -15,14 +13,10 @@ from coterie.kernels.sets.operations import (
     merge_similar,
     sort_members,
 )
-from tests.support import listed
+from tests.support import groups_of, listed
 
 families = st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=8, unique=True), max_size=14)
 shares = st.sampled_from(["0", "0.1", "0.25", "0.5", "0.7", "1"]).map(Fraction)
-
-
-def groups_of(family):
-    return Groups.from_sizes(list(map(len, family)), np.array(list(chain.from_iterable(family))))
 
 
 def close(first, second, share):

@@ -151,3 +151,8 @@ def test_small_components_are_pooled_whole_and_noted():
 def test_impossible_demands_say_why(demands, message):
     with pytest.raises(InputError, match=message):
         algorithms.leiden(karate(), **demands)
+
+
+def test_a_least_size_above_the_graph_is_named_as_the_cause():
+    with pytest.raises(InputError, match="min_size=50 is above the graph's 34 nodes"):
+        algorithms.leiden(karate(), min_size=50)

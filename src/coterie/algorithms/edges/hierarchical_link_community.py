@@ -143,8 +143,7 @@ def _build_trees(
     csr: Csr, arcs: Ints, nodes: Ints, diagonal: Floats, squared_norms: Floats
 ) -> _SpanningTrees:
     """Build the spanning trees on `arcs`, which are all the arcs that lead to `nodes`."""
-    n_nodes, weights = csr.n_nodes, csr.weights[arcs] if csr.weights.size else csr.weights
-    rows = Csr.of(np.searchsorted(arcs, csr.indptr.view(np.int64)), csr.neighbors[arcs], weights)
+    n_nodes, rows = csr.n_nodes, csr.take(arcs)
     links = np.zeros(arcs.size, np.int64), np.full(arcs.size, -1.0)
     trees = _SpanningTrees(rows, *links, rows.indptr[:-1].copy(), np.full(n_nodes, -1.0))
     tally, similarity_to_node = Tally.empty(n_nodes), np.empty(n_nodes)

@@ -9,6 +9,7 @@ from annotated_types import Ge, Le
 from coterie.core.arrays import Floats, Floats32, Ids, Offsets
 from coterie.graphs.csr import Csr, arc_range
 from coterie.graphs.graph import Graph
+from coterie.graphs.groups import overlay_labels
 from coterie.kernels.structure.components import components
 from coterie.optimiser.modularity import modularity_of
 from coterie.registry.methods import algorithm
@@ -108,7 +109,7 @@ def belief(
         notes.append(f"Modularity still rose at q_max={q_max}, so there may be more groups; raise it.")
     pieces = components(csr).astype(np.int64)
     is_divided = is_linked & (np.bincount(pieces, confidence - 1 / best_q - _UNIFORM)[pieces] > 0)
-    labels = np.unique(pieces * best_q + labels * is_divided, return_inverse=True)[1]
+    labels = overlay_labels(pieces, labels * is_divided).pieces
     quality = modularity_of(csr, degrees, labels)
     found = NodeClustering.from_labels(
         graph, labels, quality=quality, confidence=np.where(is_divided, confidence, 1)

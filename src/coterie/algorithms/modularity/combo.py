@@ -29,7 +29,7 @@ _SPLIT_ATTEMPTS, _TRANSFER_ATTEMPTS = 8, 2
 def _read_no_limit(given: Arguments) -> Arguments:
     """The authors' program takes 0 or less for no limit."""
     limit = given.get("max_communities")
-    return given | {"max_communities": None} if isinstance(limit, int) and limit <= 0 else given
+    return given | {"max_communities": None} if isinstance(limit, int | np.integer) and limit <= 0 else given
 
 
 @algorithm(

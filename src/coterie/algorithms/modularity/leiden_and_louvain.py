@@ -141,7 +141,7 @@ def rb_pots(
 
 def _take_randomize_as_seed(given: Arguments) -> Arguments:
     """CDlib seeds louvain with an integer `randomize`."""
-    if isinstance(given.get("randomize"), bool | str | None):
+    if isinstance(given.get("randomize"), bool | np.bool_ | str | None):
         return given
     return given | {"seed": given["randomize"], "randomize": None}
 

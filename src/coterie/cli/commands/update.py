@@ -15,8 +15,6 @@ from coterie.cli.unattended import UnattendedDetection
 from coterie.cli.writing import ResultOutput, TableOutput
 from coterie.core.errors import InputError
 
-_FORMATS_WITH_COLUMNS = ("csv", "edgelist", "excel", "parquet", "json")
-
 
 def update(
     previous: Annotated[
@@ -55,6 +53,7 @@ def update(
     """
     from coterie import ensemble
     from coterie.graphs.graph import OWN_WEIGHTS
+    from coterie.readwrite.detection import may_have_columns
 
     table = TableOutput(changes)
     output.check_state(previous)
@@ -71,7 +70,7 @@ def update(
         own_ends: dict[str, Any] = {"source": reading.source, "target": reading.target}
         reading = reading.completed_by(before.origin.graph_reading, weighted=choice.method.weighted)
         graph, arguments = choice.read(
-            file, reading if _may_have_columns(file, reading.format) else replace(reading, **own_ends)
+            file, reading if may_have_columns(file, reading.format) else replace(reading, **own_ends)
         )
         if has_weight_flag:  # It replaces the weight that the method was given.
             arguments["weight"] = None if reading.unweighted else OWN_WEIGHTS
@@ -85,14 +84,6 @@ def update(
     job.finish(found, graph, assessment, output, reading, changes=found.changes.counts)
     if not (output.quiet or job.as_json):
         say(repr(found.changes))
-
-
-def _may_have_columns(file: str, format: str | None) -> bool:
-    """Tell by its name whether a file may be a table, to which the remembered ends of edges apply."""
-    from coterie.readwrite.detection import detect_format
-    from coterie.readwrite.source import Source
-
-    return (format or detect_format(Source(file, Path(file).name, b""))) in _FORMATS_WITH_COLUMNS
 
 
 class _State:

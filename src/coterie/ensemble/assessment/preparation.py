@@ -101,12 +101,12 @@ def null_model_for(graph: Graph, found: Clustering) -> Rewiring | RandomTables:
 def _hierarchy_behind(leaves: Clustering) -> Runnable:
     """Leaves have a low modularity by design, so they are compared with other leaves."""
     recorded = leaves.method_parameters
-    settings = {name: recorded[name] for name in ("max_size", "soft", "resolution") if name in recorded}
+    settings = {name: value for name, value in recorded.items() if name in ("max_size", "soft", "resolution")}
     return Runnable("hierarchy", hierarchy, settings)
 
 
 def _takes_sides(method: Runnable | None) -> bool:
-    return method is not None and method.registered is not None and method.registered.takes == "sides"
+    return method is not None and method.takes_sides
 
 
 def _with_sides_of(found: Clustering, graph: Graph) -> Graph:

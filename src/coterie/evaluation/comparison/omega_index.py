@@ -11,12 +11,13 @@ import numpy as np
 
 from coterie.core.arrays import Array, Ints, frozen
 from coterie.evaluation.arithmetic import pairs
-from coterie.evaluation.contingency import Contingency, Side, spans_of_work
+from coterie.evaluation.contingency import Contingency, Side
 from coterie.evaluation.registry import COVERS, comparison
 from coterie.graphs.groups import Groups
 from coterie.kernels.sets.overlaps import holds
 from coterie.runtime.jit import inline, tight_kernel
 from coterie.runtime.progress import Progress
+from coterie.runtime.work import spans_of_work
 
 # Twice the sums over pairs with j or k above 1: of j·k, of those with j·k > 0, and of those with j = k.
 _PRODUCTS, _IN_BOTH, _EQUAL = range(3)

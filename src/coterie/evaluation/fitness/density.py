@@ -4,7 +4,6 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ints, frozen
 from coterie.evaluation.arithmetic import pairs, ratio
-from coterie.evaluation.contingency import spans_of_work
 from coterie.evaluation.registry import COVERS, Terms, fitness
 from coterie.evaluation.statistics import Statistics
 from coterie.graphs.csr import Csr, arc_range
@@ -13,6 +12,7 @@ from coterie.kernels.containers.tally import Tally, add, take
 from coterie.results.edge import EdgeClustering, pair_keys, refuse_absent_edges
 from coterie.runtime.jit import tight_kernel
 from coterie.runtime.progress import Progress
+from coterie.runtime.work import spans_of_work
 
 
 @fitness("higher", kinds=(*COVERS, "edge"), per_community=True)

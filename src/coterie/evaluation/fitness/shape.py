@@ -4,7 +4,6 @@ import numpy as np
 
 from coterie.core.arrays import Array, Flags, Floats, Ids, Ints
 from coterie.evaluation.arithmetic import pairs, ratio
-from coterie.evaluation.contingency import spans_of_work
 from coterie.evaluation.registry import fitness
 from coterie.evaluation.statistics import Statistics
 from coterie.graphs.csr import Csr, arc_range
@@ -13,7 +12,7 @@ from coterie.kernels.structure.triangles import arc_triangles, node_triangles, o
 from coterie.runtime.intrinsics import count_ones
 from coterie.runtime.jit import tight_kernel
 from coterie.runtime.progress import Progress
-from coterie.runtime.work import split_into_calls
+from coterie.runtime.work import spans_of_work, split_into_calls
 from coterie.runtime.workers import Workers
 
 _STEPS_PER_ARC = 64

@@ -52,6 +52,8 @@ class Demands(NamedTuple):
             f" with {counted(pin_sizes.size, 'fixed group')}" if pin_sizes.size else ""
         )
         sizes = f"communities of {least:,} to {most:,} nodes"
+        if not counts and least > n_nodes:
+            raise InputError(f"min_size={least} is above the graph's {counted(n_nodes, 'node')}; lower it.")
         if not counts:
             raise InputError(f"{nodes} cannot be divided into {sizes}; widen min_size or max_size.")
         if self.n_communities is not None:

@@ -1,5 +1,6 @@
 """A table of edges in JSON, as web services, pandas and Polars write it."""
 
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -71,5 +72,6 @@ def _series(name: str, cells: list[Any]) -> pl.Series:
     if kinds == {int, float}:
         return pl.Series(name, cells, pl.Float64)
     if len(kinds) <= 1 and kinds <= {str, int, float, bool}:
-        return pl.Series(name, cells)
+        with suppress(OverflowError):  # Integers beyond 128 bits stay Python's own.
+            return pl.Series(name, cells)
     return pl.Series(name, list(map(tuples_for_lists, cells)), pl.Object)

@@ -47,10 +47,11 @@ def encoded_table(table: pl.DataFrame, format: str) -> tuple[bytes, list[str]]:
 def _without_objects(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     objects = [column for column in table if column.dtype == pl.Object]
     note = "Labels of mixed or other types were written as text; JSON keeps their types."
-    return table.with_columns(map(_spell_objects, objects)), [note] if objects else []
+    return table.with_columns(map(spell_objects, objects)), [note] if objects else []
 
 
-def _spell_objects(column: pl.Series) -> pl.Series:
+def spell_objects(column: pl.Series) -> pl.Series:
+    """Write a column of Python objects as text. A missing one stays missing."""
     cells = column.to_list()
     texts = iter(label_texts([cell for cell in cells if cell is not None]))
     return pl.Series(column.name, [None if cell is None else next(texts) for cell in cells], pl.String)

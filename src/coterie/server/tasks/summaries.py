@@ -9,7 +9,7 @@ from coterie.core.remedies import respelled
 from coterie.evaluation.results import Comparison, Report
 from coterie.graphs.graph import Graph
 from coterie.graphs.names import shown_names
-from coterie.readwrite.values import encode
+from coterie.readwrite.values import encode, encode_scalars
 from coterie.results.coerce import as_clustering
 from coterie.results.hierarchy import Hierarchy
 from coterie.results.summary import count_in_words
@@ -22,7 +22,6 @@ Summary = dict[str, Any]
 _MOST_BYTES_PER_FACT = 2**14
 _N_EDGES_SHOWN, _N_MATCHES_SHOWN = 5, 8
 _GRAPH_FACTS = ("n_nodes", "n_edges", "directed", "weighted", "notes")
-_PLAIN = (bool, int, float, str, type(None))
 
 
 def of_network(network: Network) -> Summary:
@@ -51,7 +50,6 @@ def _first_edges(graph: Graph) -> list[list[str]]:
 
 def of_clustering(result: Any) -> Summary:
     found = as_clustering(result)
-    plain = {name: value for name, value in found.method_parameters.items() if isinstance(value, _PLAIN)}
     sizes = np.sort(found.sizes)[::-1].tolist()
     facts = {
         "n_communities": found.n_communities,
@@ -59,7 +57,7 @@ def of_clustering(result: Any) -> Summary:
         "sentence": found.details.get("sentence"),
         "n_memberships": sum(sizes),
         "largest": [{"size": size, "color": color} for size, color in zip(sizes, PALETTE, strict=False)],
-        "parameters": encode(plain),
+        "parameters": encode_scalars(found.method_parameters),
         "notes": found.notes,
     }
     return shortened(facts | ({"n_levels": result.n_levels} if isinstance(result, Hierarchy) else {}))
