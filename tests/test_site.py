@@ -33,7 +33,9 @@ def test_the_search_finds_how_to_set_the_number_of_communities(page):
 
 
 def test_no_table_breaks_a_name(page):
-    for path in SITE.glob("**/*.html"):
-        if path.name != "404.html":
+    with_tables = [path for path in SITE.glob("**/*.html") if b"<table" in path.read_bytes()]
+    assert len(with_tables) > 30
+    with page.route("**/search.js", lambda route: route.abort()):  # Each page would index the whole manual.
+        for path in with_tables:
             page.goto(path.as_uri())
             assert page.evaluate(_BROKEN_NAMES) == [], path.name
