@@ -51,7 +51,7 @@ def visit(browser):
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("dialog", lambda box: box.accept() if box.type == "confirm" else faults.append(box.message))
+        page.on("dialog", lambda box: faults.append(box.message))
         page.on("request", note_request)
         page.goto(server.url)
         servers.append(server)
@@ -152,11 +152,17 @@ def test_from_two_files_to_the_verdict_the_report_a_comparison_and_downloads(ser
     expect(page.locator("#outcome h3")).to_have_text("4 communities")
     expect(page.locator(".runs li")).to_have_count(2)
     click(page, "Remove this run")
+    click(page, "Keep it")
+    page.reload()
+    expect(page.locator(".runs li")).to_have_count(2)
+    click(page, "Remove this run")
+    click(page, "Yes, delete")
     expect(page.locator("#outcome h3")).to_have_text("2 communities")
 
     token = token_of(page)
     click(page, "Your experiment")
     click(page, "Delete all files and results")
+    click(page, "Yes, delete")
     expect(page.locator("#welcome")).to_be_visible()
     with server.http(token) as http:
         assert http.get("/v1/experiment").status_code == 404

@@ -1,7 +1,7 @@
 // The server's API key, and the dialog that shows, opens and deletes experiments.
 
 import { credentials, get, request, storedKey, storedToken } from "./api.js";
-import { byId, counted, showText } from "./dom.js";
+import { byId, confirmDeletion, counted, showText } from "./dom.js";
 import { forgetExperiment, showingProblems } from "./experiment.js";
 
 const UNITS = [[86400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
@@ -71,7 +71,8 @@ async function join(event) {
 }
 
 async function destroy() {
-  if (!confirm("Delete all files and results of this experiment from the server? This cannot be undone.")) return;
+  const question = "Delete all files and results of this experiment from the server? This cannot be undone.";
+  if (!(await confirmDeletion(question))) return;
   byId("experiment").close();
   await request("DELETE", "experiment");
   forgetExperiment();

@@ -18,6 +18,24 @@ const present = (children) => children.flat(Infinity).filter((child) => child !=
 export const button = (text, onclick, attributes = {}) =>
   element("button", { type: "button", onclick, ...attributes }, text);
 
+/** Ask before a deletion. The browser closes its own confirm() if the report's frame loads meanwhile. */
+export function confirmDeletion(question) {
+  const choices = element(
+    "form",
+    { method: "dialog", class: "row" },
+    element("button", { autofocus: true }, "Keep it"),
+    element("button", { class: "danger", value: "delete" }, "Yes, delete"),
+  );
+  const dialog = element("dialog", { role: "alertdialog", "aria-label": question }, element("p", {}, question), choices);
+  document.body.appendChild(dialog).showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "delete");
+    }),
+  );
+}
+
 const drawnFor = new WeakMap();
 
 /** Rebuild a container only if `inputs` have changed. A control with the same id keeps the focus. */

@@ -1,7 +1,7 @@
 // Step 3: the list of runs, and the outcome of the one that is selected.
 
 import { drawComparison } from "./comparison.js";
-import { button, byId, counted, element, errorBox, inWords, noteList, redraw } from "./dom.js";
+import { button, byId, confirmDeletion, counted, element, errorBox, inWords, noteList, redraw } from "./dom.js";
 import { drawDownloads } from "./downloads.js";
 import {
   addView, drawViews, isActive, isDone, jobById, jobsOf, newestJobOn, removeJob, showingProblems, stateOf,
@@ -71,7 +71,9 @@ function outcome(run) {
   if (isActive(run)) return jobProgress(run, "Finding communities");
   const notesOnNetwork = jobById(run.inputs[0]).summary.notes ?? [];
   const title = isDone(run) ? communitiesOf(run) : run.error ? "No result" : "This run was cancelled";
-  const confirmRemoval = showingProblems(() => (!isDone(run) || confirm("Remove this run and its results?")) && removeJob(run));
+  const confirmRemoval = showingProblems(async () => {
+    if (!isDone(run) || (await confirmDeletion("Remove this run and its results?"))) await removeJob(run);
+  });
   const remove = button("Remove this run", confirmRemoval, { class: "quiet" });
   return [
     element("div", { class: "headline" }, element("h3", {}, title), remove),
