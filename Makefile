@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
+# In the order of the folders, the short doctests come last and keep every worker busy to the end.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 # Kernels have no bounds checks of their own. The cache keeps these builds apart.
 # The tests of interfaces reach no further kernels, so they are left out.
