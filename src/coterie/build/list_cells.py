@@ -86,9 +86,10 @@ def list_labels(column: pl.Series, mark: str | None) -> tuple[pl.Series, Ints]:
             rows = np.repeat(rows, list(map(len, listed)))
             cells = [label for labels in listed for label in labels]
         cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
-        if not set(map(type, cells)) <= {str, int}:  # A NaN in a list would else become a hub.
+        kinds = set(map(type, cells))
+        if not kinds <= {str, int}:  # A NaN in a list would else become a hub.
             cells = [None if isinstance(cell, Hashable) and is_missing(cell) else cell for cell in cells]
-        kinds = set(map(type, cells)) - {type(None)}
+            kinds = set(map(type, cells)) - {type(None)}
         column = pl.Series(column.name, cells, None if kinds in ({str}, {int}) else pl.Object)
     elif mark is not None or is_list_column(column):
         cells_as_lists = column if mark is None else _split(column, mark)

@@ -6,6 +6,8 @@ import numpy as np
 
 from coterie.core.arrays import Array, Floats, Ints
 from coterie.description.ties import Ties
+from coterie.graphs.groups import Groups
+from coterie.results.leaders import first_members
 
 
 class Links(NamedTuple):
@@ -38,7 +40,7 @@ def closest_links(ties: Ties, most: int, among: Ints | None = None) -> tuple[Lin
         others = others[np.isin(cells.row[others], among)]
     others = others[np.lexsort((cells.col[others], -cells.data[others], cells.row[others]))]
     totals = np.bincount(cells.row[others], minlength=between.shape[0])
-    kept = others[np.arange(others.size) - np.repeat(np.cumsum(totals) - totals, totals) < most]
+    kept = first_members(Groups.from_sizes(totals, others), np.full(totals.size, most)).members
     sources, targets = cells.row[kept].astype(np.int64), cells.col[kept].astype(np.int64)
     expected = _expected_weights(ties, sources, targets)
     if ties.graph.directed:

@@ -11,15 +11,14 @@ from coterie.core.arrays import Ints
 from coterie.core.errors import InputError
 from coterie.ensemble.nested import find_tiers, hierarchy, stacked
 from coterie.execution.methods import MethodLike, Runnable, Subject
-from coterie.execution.reruns import STAND_IN, ensemble_record, method_of, without
+from coterie.execution.reruns import STAND_IN, ensemble_record, method_of, record_of, without
 from coterie.execution.running import count_workers
 from coterie.graphs.convert import GraphLike, convert, is_table, shown_graph
 from coterie.graphs.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.graphs.nodes import Nodes
 from coterie.optimiser.resuming import Earlier
 from coterie.readwrite.alignment import match_labels, onto_graph
-from coterie.readwrite.detection import may_have_columns
-from coterie.registry.methods import method_names
+from coterie.readwrite.detection import options_that_apply
 from coterie.registry.parameters import Fraction, Seed, Threads, checked, parameters_of, respell
 from coterie.registry.roles import Role
 from coterie.results.changes import Changes
@@ -129,8 +128,8 @@ def update(
 def _read_like(before: Clustering, source: GraphLike, weight: Weight) -> Subject:
     """Convert the new graph. A table seldom states its direction or weights, so it gets the earlier ones."""
     options = before.origin.graph_reading if is_table(source) else {}
-    if isinstance(source, str | PathLike) and not may_have_columns(source):
-        options = {name: value for name, value in options.items() if name not in ("source", "target")}
+    if isinstance(source, str | PathLike):
+        options = options_that_apply(options, source)
     earlier_weight = options.pop("weight", OWN_WEIGHTS)
     graph = convert(source, earlier_weight if weight is OWN_WEIGHTS else weight, **options)
     return Subject(graph, shown_graph(source, graph))
@@ -152,7 +151,7 @@ def _update_clustering(
         before, subject.graph, positions, method.name, method.arguments
     ):
         found = _copy_onto_same_graph(before, subject.graph)
-        found.method_parameters = _record_of(before)
+        found.method_parameters = record_of(before)
     elif not before.origin.records_call and _has_same_nodes(subject.graph, positions):
         found = _found_again(before, method, subject, positions, seed, threads)
     if found is None:
@@ -189,18 +188,11 @@ def _has_same_nodes(graph: Graph, positions: Ints) -> bool:
     return positions.size == graph.n_nodes and np.array_equal(np.sort(positions), np.arange(graph.n_nodes))
 
 
-def _record_of(found: Clustering) -> dict[str, Any]:
-    """Return the method and the settings of a result in the form that an ensemble records."""
-    if found.method_name in method_names():
-        return ensemble_record(found.method_name, found.method_parameters)
-    return {"method": found.method_name} | found.method_parameters
-
-
 def _is_as_before(
     before: Clustering, graph: Graph, positions: Ints, method: str, settings: Mapping[str, Any]
 ) -> bool:
     """Tell whether a result was found in this way on this graph. A search would only drift from it."""
-    recorded, asked = _record_of(before), ensemble_record(method, settings)
+    recorded, asked = record_of(before), ensemble_record(method, settings)
     weight = asked.pop("weight", before.origin.weight_used)
     return (
         all(

@@ -14,7 +14,7 @@ from coterie.evaluation.registry import THREADS, Measure, Role, Terms, find_meas
 from coterie.evaluation.results import Comparison, Evaluation, community_columns
 from coterie.evaluation.statistics import Statistics
 from coterie.graphs.convert import GraphLike
-from coterie.graphs.graph import OWN_WEIGHTS, Weight
+from coterie.graphs.graph import OWN_WEIGHTS, Graph, Weight
 from coterie.results.coerce import ClusteringLike
 from coterie.runtime.progress import Progress
 
@@ -64,9 +64,7 @@ def evaluate(
         )
         stats.kind = stats.kind_as_nodes
     used = stats.clustering.method_parameters.get("weight", OWN_WEIGHTS)
-    is_other = isinstance(used, str) and used is not OWN_WEIGHTS and used != stats.graph.weight_column
-    is_other = is_other and (used != OWN_WEIGHTS or used in stats.graph.records.columns)
-    if weight is OWN_WEIGHTS and (is_other or (used is None and stats.graph.weight_column is not None)):
+    if weight is OWN_WEIGHTS and _picks_other_weights(used, stats.graph):
         notes.append(
             f"The clustering was found with weight={used!r}; pass that to score it by the same weights."
         )
@@ -80,6 +78,13 @@ def evaluate(
     columns = community_columns(stats.clustering) | {"size": stats.sizes} | terms
     results = {name: summarize(value) for name, value in values.items()}
     return Evaluation(results, left_out, notes + _notes_by_reason(left_out), columns)
+
+
+def _picks_other_weights(used: Any, graph: Graph) -> bool:
+    """Tell whether the `weight` that a method was given means other weights than the graph's own."""
+    if used is OWN_WEIGHTS or not isinstance(used, str | None):
+        return False
+    return used != graph.weight_column and (used != OWN_WEIGHTS or used in graph.records.columns)
 
 
 def compare(

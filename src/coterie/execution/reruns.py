@@ -31,16 +31,20 @@ def ensemble_record(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def record_of(found: Clustering) -> dict[str, Any]:
+    """Return the method and the settings of any result in the form that an ensemble records."""
+    if found.method_name in method_names():
+        return ensemble_record(found.method_name, found.method_parameters)
+    return {"method": found.method_name} | found.method_parameters
+
+
 def method_of(found: Clustering) -> Runnable | None:
     """Return the registered method behind a result, with its settings. An ensemble records it as `method`."""
-    known = method_names()
-    name, recorded = found.method_name, dict(found.method_parameters)
-    if name not in known:
-        name = recorded.pop("method", "")
-        if _VARIANT in recorded:
-            recorded["method"] = recorded.pop(_VARIANT)
-    if name not in known:
+    recorded = record_of(found)
+    if (name := recorded.pop("method")) not in method_names():
         return None
+    if _VARIANT in recorded:
+        recorded["method"] = recorded.pop(_VARIANT)
     method = find_method(name)
     settings = {key: value for key, value in recorded.items() if key in method.parameters}
     of_one_run = ("seed", "weight", *method.names_with(Role.START, Role.FIXED_NODES))

@@ -3,10 +3,10 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coterie.readwrite.graph_formats.foreign import FOREIGN, NETWORKX_HEADER, TGF
-from coterie.readwrite.source import Source
+from coterie.readwrite.source import OLD_WORKBOOK, ZIP, Source
 
 
 class Format(NamedTuple):
@@ -28,7 +28,7 @@ FORMATS = {
     "csv": Format("edge_list:read_delimited"),
     "edgelist": Format("edge_list:read_edge_list"),
     "matrix": Format("graph_formats.matrix:read_matrix"),
-    "excel": Format("edge_list:read_delimited", (".xlsx", ".xlsm", ".xls"), rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "excel": Format("edge_list:read_delimited", (".xlsx", ".xlsm", ".xls"), ZIP + b"|" + OLD_WORKBOOK),
     "parquet": Format("edge_list:read_delimited", (".parquet", ".pq"), rb"PAR1\x15"),
     "adjlist": Format("graph_formats.adjacency_list:read_adjacency_list", (".adjlist",), NETWORKX_HEADER),
     "gml": Format(
@@ -72,9 +72,13 @@ def detect_format(file: Source) -> str:
     return next(by_suffix, None) or next(by_content, "csv")
 
 
-def may_have_columns(path: str | PathLike[str], format: str | None = None) -> bool:
-    """Tell by its name whether a file may be a table, in which the ends of edges can be chosen."""
-    return (format or detect_format(Source(str(path), Path(path).name, b""))) in _WITH_COLUMNS
+def options_that_apply(
+    remembered: dict[str, Any], path: str | PathLike[str], format: str | None = None
+) -> dict[str, Any]:
+    """Return an earlier file's options, without the ends of edges if this file's name says it is no table."""
+    if (format or detect_format(Source(str(path), Path(path).name, b""))) in _WITH_COLUMNS:
+        return remembered
+    return {name: value for name, value in remembered.items() if name not in ("source", "target")}
 
 
 def detect_graph_format(file: Source) -> str:

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coterie.kernels.sets.similarity import drop_near_repeats, unite_by_affinity
-from tests.kernels.sets.test_operations import groups_of
-from tests.support import as_sets, listed
+from tests.support import as_sets, groups_of, listed
 
 SETS = st.lists(st.frozensets(st.integers(0, 9), min_size=1), max_size=12)
 TENTHS = st.integers(0, 10).map(lambda tenths: Fraction(tenths, 10))

@@ -107,7 +107,7 @@ def belief(
         labels, confidence, best, best_q = groups, marginals.max(axis=1), modularity, q
     if best_q == q_max:
         notes.append(f"Modularity still rose at q_max={q_max}, so there may be more groups; raise it.")
-    pieces = components(csr).astype(np.int64)
+    pieces = components(csr)
     is_divided = is_linked & (np.bincount(pieces, confidence - 1 / best_q - _UNIFORM)[pieces] > 0)
     labels = overlay_labels(pieces, labels * is_divided).pieces
     quality = modularity_of(csr, degrees, labels)

@@ -1,8 +1,7 @@
 """`coterie update`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -53,7 +52,7 @@ def update(
     """
     from coterie import ensemble
     from coterie.graphs.graph import OWN_WEIGHTS
-    from coterie.readwrite.detection import may_have_columns
+    from coterie.readwrite.detection import options_that_apply
 
     table = TableOutput(changes)
     output.check_state(previous)
@@ -67,11 +66,10 @@ def update(
                 "read whole; choose another name."
             )
         has_weight_flag = reading.weight is not None or reading.unweighted
-        own_ends: dict[str, Any] = {"source": reading.source, "target": reading.target}
-        reading = reading.completed_by(before.origin.graph_reading, weighted=choice.method.weighted)
-        graph, arguments = choice.read(
-            file, reading if may_have_columns(file, reading.format) else replace(reading, **own_ends)
-        )
+        remembered, weighted = before.origin.graph_reading, choice.method.weighted
+        applying = options_that_apply(remembered, file, reading.format)
+        graph, arguments = choice.read(file, reading.completed_by(applying, weighted=weighted))
+        reading = reading.completed_by(remembered, weighted=weighted)  # A later table needs all of them.
         if has_weight_flag:  # It replaces the weight that the method was given.
             arguments["weight"] = None if reading.unweighted else OWN_WEIGHTS
         arguments |= {"inertia": inertia, "max_vanished": max_vanished, "seed": seed, "threads": threads}

@@ -200,7 +200,7 @@ def name_nodes(
         if _tell_apart(attributes[name].tolist()):
             nodes, own_ids = labels_of(attributes[name]), labels_of(ids)
             attributes.setdefault("id", own_ids.array)
-            if nodes.array.dtype == np.int64 and nodes not in (own_ids, Nodes(range(len(ids)))):
+            if nodes.are_integers and nodes not in (own_ids, Nodes(range(len(ids)))):
                 notes.append(f"Nodes go by the numbers in their {name!r}; the attribute 'id' has their ids.")
             return nodes
     if present:

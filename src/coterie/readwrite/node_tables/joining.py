@@ -191,9 +191,9 @@ def _with_more_nodes(graph: Graph, ids: Nodes, positions: Ints) -> tuple[Graph, 
 
 def _spelled_like(nodes: Nodes, added: Nodes) -> Nodes:
     """Give further labels the type of the graph's own, as 8 in one file may be "8" in the other."""
-    if nodes.array.dtype == added.array.dtype == np.int64 or not len(nodes):
+    if (nodes.are_integers and added.are_integers) or not len(nodes):
         return added
-    if nodes.array.dtype == np.int64:
+    if nodes.are_integers:
         is_integer = re.compile(PLAIN_INTEGER).match
         return Nodes([int(each) if isinstance(each, str) and is_integer(each) else each for each in added])
     if set(map(type, nodes)) == {str}:

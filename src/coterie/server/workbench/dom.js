@@ -18,7 +18,7 @@ const present = (children) => children.flat(Infinity).filter((child) => child !=
 export const button = (text, onclick, attributes = {}) =>
   element("button", { type: "button", onclick, ...attributes }, text);
 
-/** Ask before a deletion. The browser closes its own confirm() if the report's frame loads meanwhile. */
+/** Ask before a deletion. The browser's own confirm() can close by itself while the page is loading a report. */
 export function confirmDeletion(question) {
   const choices = element(
     "form",
